@@ -1,0 +1,21 @@
+# Settings that all of the project's code shares.
+add_library(strata_settings INTERFACE)
+target_include_directories(strata_settings INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src
+                                                     ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(strata_settings INTERFACE $<$<BOOL:${STRATA_HAS_CUDA}>:STRATA_HAS_CUDA>
+                                                     $<$<BOOL:${STRATA_HAS_NCCL}>:STRATA_HAS_NCCL>)
+target_compile_options(strata_settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+if(STRATA_WARNINGS_AS_ERRORS)
+  target_compile_options(strata_settings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
+endif()
+
+# strata_layer(NAME SOURCES ... USES ... PRIVATELY ...) makes the static library strata_NAME.
+function(strata_layer name)
+  cmake_parse_arguments(layer "" "" "SOURCES;USES;PRIVATELY" ${ARGN})
+  add_library(strata_${name} STATIC ${layer_SOURCES})
+  target_link_libraries(strata_${name} PUBLIC strata_settings ${layer_USES} PRIVATE ${layer_PRIVATELY})
+endfunction()

@@ -1,0 +1,15 @@
+strata_layer(kernels SOURCES common/operator.cpp common/slicewise.cpp USES strata_geometry)
+
+strata_layer(kokkos
+  SOURCES kokkos/general_projector.cpp kokkos/kokkos_backend.cpp kokkos/slicewise_projector.cpp
+  USES strata_kernels
+  PRIVATELY strata_kokkos_library)
+# These let floor and sqrt vectorise and multiply-adds fuse. NaN and infinity keep their meaning.
+target_compile_options(strata_kokkos PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+
+if(STRATA_HAS_CUDA)
+  strata_layer(cuda
+    SOURCES cuda/check.cpp cuda/cuda_backend.cpp cuda/half_scale.cu cuda/layered_array.cu cuda/pointwise.cu
+            cuda/tensor_kernel.cu cuda/tensor_projector.cpp cuda/tensor_tiling.cpp cuda/texture_projector.cu
+    USES strata_kernels CUDA::cudart)
+endif()

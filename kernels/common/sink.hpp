@@ -1,0 +1,41 @@
+// How projectors store their results, with the solver's weighting fused in.
+#pragma once
+
+#include "core/index.hpp"
+
+namespace strata {
+
+/// A weight for each voxel of a slab. A run of equal slices is stored once: the whole slab in parallel
+/// beam, and most of it in a circular cone beam.
+struct VoxelWeights {
+  const float* data = nullptr;  ///< null means that every weight is 1
+  Index slice_size = 0;
+  Range equal_slices;  ///< counted from the slab's first
+
+  STRATA_PORTABLE Index stored_slice(Index slice) const {
+    return slice - clamped<Index>(slice - equal_slices.first, 0, greater<Index>(equal_slices.size() - 1, 0));
+  }
+
+  STRATA_PORTABLE float at(Index slice, Index within_slice) const {
+    return data == nullptr ? 1.0F : data[stored_slice(slice) * slice_size + within_slice];
+  }
+};
+
+/// A volume or a scan, addressed by a level (a slice, or a detector row) and an offset for all the rest.
+struct Sink {
+  float* data = nullptr;
+  Index level_stride = 0;
+  VoxelWeights weights;
+
+  STRATA_PORTABLE float& at(Index level, Index offset) const { return data[level * level_stride + offset]; }
+  STRATA_PORTABLE void add(Index level, Index offset, float value) const {
+    at(level, offset) += weights.at(level, offset) * value;
+  }
+};
+
+inline Sink volume_sink(float* data, Extent volume, const VoxelWeights& weights) {
+  return {data, volume.plane_size(), weights};
+}
+inline Sink scan_sink(float* data, Extent scan) { return {data, scan.columns, {}}; }
+
+}  // namespace strata

@@ -1,0 +1,31 @@
+// What a pointwise operation is given, and what it may return.
+#pragma once
+
+#include "core/index.hpp"
+
+namespace strata {
+
+/// One element of the extent that an operation runs over.
+struct Site {
+  Index plane;
+  Index row;
+  Index column;
+  Index offset;  ///< in a dense array of that extent
+};
+
+inline constexpr int kMaxSums = 4;
+
+/// An operation that returns this has its results added up over all sites.
+template <int Count>
+struct Sums {
+  static_assert(Count <= kMaxSums);
+  static constexpr int kCount = Count;
+  double terms[Count] = {};  // NOLINT(modernize-avoid-c-arrays): std::array is host-only
+
+  STRATA_PORTABLE Sums& operator+=(const Sums& other) {
+    for (int i = 0; i < Count; ++i) terms[i] += other.terms[i];
+    return *this;
+  }
+};
+
+}  // namespace strata

@@ -1,0 +1,74 @@
+// Parallel beam with the axis along z. The operator factors into a linear interpolation between slices and
+// rows, and a 2D operator that all levels share. Kernels do the first while they stage their input, and the
+// second for many levels at once. Both directions of the 2D operator have the form
+//   output(point) = factor(point) * sum over lines of gain(line) * line[position(point, line)],
+// where a line is a view and a point a voxel, or a line is a row of voxels and a point a ray.
+#pragma once
+
+#include <vector>
+
+#include "kernels/common/image_stack.hpp"
+
+namespace strata {
+
+struct alignas(16) SliceLine {
+  float per_p;
+  float per_q;
+  float constant;
+  float gain;  ///< at most 1
+
+  STRATA_PORTABLE float position(float p, float q) const { return p * per_p + (q * per_q + constant); }
+};
+
+/// Points whose outputs are adjacent in memory: point i has the coordinates (p_at(i), q).
+struct PointRow {
+  float p;
+  float p_step;
+  float q;
+  float factor;
+  Index offset;  ///< of point 0, for a Sink
+
+  STRATA_PORTABLE float p_at(int i) const { return p + static_cast<float>(i) * p_step; }
+};
+
+/// Output level n reads the input stack at row first + n * step.
+struct LevelMap {
+  double first;
+  double step;
+
+  struct Taps {
+    Index row;
+    float fraction;  ///< the share of the next row
+  };
+
+  STRATA_PORTABLE Taps taps(Index level) const {
+    constexpr double kSnap = 1e-6;  // a level that falls on a row reads that row alone
+    const double position = first + static_cast<double>(level) * step;
+    const double below = std::floor(position + kSnap);
+    return {static_cast<Index>(below), position - below < kSnap ? 0 : static_cast<float>(position - below)};
+  }
+};
+
+STRATA_PORTABLE float read_level(const ImageStack& stack, Index line, LevelMap::Taps taps, Index sample) {
+  const float below = stack.at(line, taps.row, sample);
+  return taps.fraction == 0 ? below : mix(below, stack.at(line, taps.row + 1, sample), taps.fraction);
+}
+
+struct SlicewisePass {
+  StackShape input;  ///< one layer for each line
+  LevelMap level_map;
+  Index levels;
+  std::vector<SliceLine> lines;
+  std::vector<PointRow> point_rows;  ///< neighbours in this list read neighbouring samples
+  Index points_per_row;
+};
+
+struct SlicewisePasses {
+  std::vector<SlicewisePass> forward;  ///< one for each driving axis in use
+  SlicewisePass back;
+};
+
+/// Nothing if the geometry does not factor.
+std::optional<SlicewisePasses> slicewise_passes(const Subproblem& part);
+
+}  // namespace strata

@@ -1,0 +1,34 @@
+#include "kernels/cuda/half_scale.hpp"
+#include "kernels/cuda/warp.cuh"
+
+namespace strata {
+namespace {
+
+constexpr int kThreads = 256;
+
+__global__ __launch_bounds__(kThreads) void largest_magnitude(const float* data, Index count,
+                                                              float* largest) {
+  const Index thread = Index{blockIdx.x} * kThreads + threadIdx.x;
+  float own = thread < count % 4 ? fabsf(data[count - 1 - thread]) : 0;
+#pragma unroll 4
+  for (Index i = thread; i < count / 4; i += Index{gridDim.x} * kThreads) {
+    const float4 four = reinterpret_cast<const float4*>(data)[i];
+    own = fmaxf(fmaxf(own, fmaxf(fabsf(four.x), fabsf(four.y))), fmaxf(fabsf(four.z), fabsf(four.w)));
+  }
+  own = across_warp(own, [](float a, float b) { return fmaxf(a, b); });
+  // Non-negative floats are ordered like their bits.
+  if (threadIdx.x % kWarpSize == 0) atomicMax(reinterpret_cast<int*>(largest), __float_as_int(own));
+}
+
+}  // namespace
+
+const float* HalfScale::find_largest(const Field& field) {
+  check(cudaMemsetAsync(largest_.data(), 0, sizeof(float), backend_.stream()), "clearing a maximum");
+  const Index blocks =
+      lesser(divide_up(field.size(), 4 * kThreads), Index{8} * backend_.properties().multiProcessorCount);
+  largest_magnitude<<<blocks, kThreads, 0, backend_.stream()>>>(field.data(), field.size(), largest_.data());
+  check_launch("finding the largest magnitude");
+  return largest_.data();
+}
+
+}  // namespace strata

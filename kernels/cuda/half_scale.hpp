@@ -1,0 +1,29 @@
+// Half precision has little range, so operands are scaled by a power of two taken from the data's largest
+// magnitude. That changes no mantissa: results depend neither on units nor on how the data is split.
+#pragma once
+
+#include "kernels/common/buffer.hpp"
+#include "kernels/cuda/cuda_backend.hpp"
+
+namespace strata {
+
+class HalfScale {
+ public:
+  explicit HalfScale(CudaBackend& backend) : backend_(backend), largest_(backend, 1) {}
+
+  /// The result stays on the GPU, for kernels later in the stream.
+  const float* find_largest(const Field& field);
+
+ private:
+  CudaBackend& backend_;
+  Buffer<float> largest_;
+};
+
+/// The power of two that brings `largest` to between 2^(exponent - 1) and 2^exponent.
+STRATA_PORTABLE float half_scale(float largest, int exponent) {
+  int own_exponent = 0;
+  frexpf(largest, &own_exponent);
+  return ldexpf(1.0F, clamped(exponent - own_exponent, -100, 100));
+}
+
+}  // namespace strata

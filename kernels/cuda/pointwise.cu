@@ -1,0 +1,52 @@
+// Launches the pointwise operations.
+#include "kernels/cuda/cuda_backend.hpp"
+#include "kernels/cuda/warp.cuh"
+
+namespace strata {
+namespace {
+
+constexpr int kWarps = 8;
+
+/// A warp takes one row of the extent at a time.
+template <class Visit>
+__device__ void for_each_site(Extent extent, Visit visit) {
+  for (Index line = Index{blockIdx.x} * kWarps + threadIdx.y; line < extent.planes * extent.rows;
+       line += Index{gridDim.x} * kWarps) {
+    const Index plane = line / extent.rows;
+    const Index row = line % extent.rows;
+    for (int column = threadIdx.x; column < extent.columns; column += kWarpSize)
+      visit(Site{plane, row, column, line * extent.columns + column});
+  }
+}
+
+template <class Functor>
+__global__ __launch_bounds__(kWarps* kWarpSize) void apply(Functor functor, Extent extent, double* sums) {
+  using Result = decltype(functor(Site{}));
+  if constexpr (std::is_void_v<Result>) {
+    for_each_site(extent, functor);
+  } else {
+    Result own;
+    for_each_site(extent, [&](Site site) { own += functor(site); });
+    for (int term = 0; term < Result::kCount; ++term) {
+      const double sum = across_warp(own.terms[term], [](double a, double b) { return a + b; });
+      if (threadIdx.x == 0 && sum != 0) atomicAdd(sums + term, sum);
+    }
+  }
+}
+
+}  // namespace
+
+void CudaBackend::launch(const Operation& operation, Extent extent, double* sums) {
+  constexpr Index kBlocksPerMultiprocessor = 64;
+  const auto blocks =
+      static_cast<unsigned>(lesser(divide_up(extent.planes * extent.rows, kWarps),
+                                   kBlocksPerMultiprocessor * properties_.multiProcessorCount));
+  std::visit(
+      [&](const auto& functor) {
+        apply<<<blocks, dim3(kWarpSize, kWarps), 0, stream()>>>(functor, extent, sums);
+      },
+      operation);
+  check_launch("launching a pointwise operation");
+}
+
+}  // namespace strata

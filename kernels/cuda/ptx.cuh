@@ -1,0 +1,101 @@
+// Instructions of sm_80 and later that CUDA C++ has no plain spelling for. Addresses are in shared memory.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <cstdint>
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+#define STRATA_FROM_SM80 1
+#else
+#define STRATA_FROM_SM80 0
+#endif
+
+namespace strata {
+
+__device__ inline unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+__device__ inline unsigned bits_of(__half2 pair) { return *reinterpret_cast<const unsigned*>(&pair); }
+
+/// A barrier whose phase ends when `count` arrivals, and all copies tied to it, have come in.
+class PhaseBarrier {
+ public:
+  __device__ void initialise(int count) {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address()), "r"(count) : "memory");
+  }
+
+  __device__ void arrive() {
+    asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(address()) : "memory");
+  }
+
+  /// Waits for the end of phase number `phase`; it returns at once for phase -1.
+  __device__ void wait(int phase) {
+    asm volatile(
+        "{ .reg .pred ended; again:\n"
+#if __CUDA_ARCH__ >= 900
+        "mbarrier.try_wait.parity.shared.b64 ended, [%0], %1;\n"
+#else
+        "mbarrier.test_wait.parity.shared.b64 ended, [%0], %1;\n"
+#endif
+        "@!ended bra again; }" ::"r"(address()),
+        "r"(phase & 1)
+        : "memory");
+  }
+
+  /// The phase also waits for this thread's earlier copy_async calls.
+  __device__ void await_async_copies() {
+    asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(address()) : "memory");
+  }
+
+  /// From sm_90: the phase also waits for this many bytes of copy_bulk.
+  __device__ void await_bytes(int bytes) {
+    asm volatile("mbarrier.expect_tx.shared.b64 [%0], %1;" ::"r"(address()), "r"(bytes) : "memory");
+  }
+
+  /// From sm_90: the copy engine moves a multiple of 16 bytes.
+  __device__ void copy_bulk(unsigned to, const void* from, int bytes) {
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+        "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(address())
+        : "memory");
+  }
+
+ private:
+  __device__ unsigned address() const { return shared_address(&state_); }
+
+  std::uint64_t state_;
+};
+
+/// Orders this thread's ordinary writes to shared memory before later bulk copies.
+__device__ inline void fence_before_bulk_copies() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("fence.proxy.async;" ::: "memory");
+#endif
+}
+
+/// 16 bytes.
+__device__ inline void copy_async(unsigned to, const void* from) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(__cvta_generic_to_global(from))
+               : "memory");
+}
+
+/// Four 8 x 8 matrices of halves, transposed; lane l names row l % 8 of matrix l / 8.
+__device__ inline void load_matrices(unsigned (&matrices)[4], unsigned row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(matrices[0]), "=r"(matrices[1]), "=r"(matrices[2]), "=r"(matrices[3])
+               : "r"(row)
+               : "memory");
+}
+
+/// sums (16 x 8, float) += left (16 x 16, half) * right (16 x 8, half)
+__device__ inline void multiply_add(float (&sums)[4], const unsigned (&left)[4], unsigned right_top,
+                                    unsigned right_bottom) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, "
+      "%1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(left[0]), "r"(left[1]), "r"(left[2]), "r"(left[3]), "r"(right_top), "r"(right_bottom));
+}
+
+}  // namespace strata

@@ -1,0 +1,33 @@
+// The thread layout of kernels that copy an image stack into the form that a projector reads.
+#pragma once
+
+#include "kernels/common/image_stack.hpp"
+
+namespace strata {
+
+/// A block covers 256 (layer, column) pairs, laid out so that reads and writes both fill whole 32-byte
+/// sectors, whichever of the two is adjacent in the stack's memory.
+struct StagingTile {
+  static constexpr int kThreads = 256;
+
+  __host__ __device__ explicit StagingTile(const StackShape& stack) : transposes_(stack.column_stride != 1) {}
+
+  dim3 grid(Index layers, Index columns, Index depth) const {
+    return dim3(divide_up(layers, kThreads / width()), divide_up(columns, width()), depth);
+  }
+
+  __device__ int layer() const {
+    return blockIdx.x * (kThreads / width()) +
+           (transposes_ ? threadIdx.x % 8 + threadIdx.x / 64 * 8 : threadIdx.x / width());
+  }
+  __device__ int column() const {
+    return blockIdx.y * width() + (transposes_ ? threadIdx.x / 8 % 8 : threadIdx.x % width());
+  }
+
+ private:
+  __host__ __device__ int width() const { return transposes_ ? 8 : 128; }
+
+  bool transposes_;
+};
+
+}  // namespace strata

@@ -1,0 +1,366 @@
+// For 32 points and a window of 16 samples of one line, interpolation is a 32 x 16 matrix of weights, and all
+// levels share it. A warp builds that matrix in registers and multiplies it into 64 levels. One more warp
+// finds which samples the block needs of each line, and streams them through a ring of stages.
+#include "kernels/cuda/half_scale.hpp"
+#include "kernels/cuda/ptx.cuh"
+#include "kernels/cuda/staging.cuh"
+#include "kernels/cuda/tensor_kernel.hpp"
+#include "kernels/cuda/warp.cuh"
+
+namespace strata {
+namespace {
+
+constexpr int kThreads = (kTensorWarps + 1) * kWarpSize;
+constexpr int kOctets = kTensorLevels / kOctet;
+constexpr int kLinesPerStage = 16;
+constexpr int kHalfExponent = 14;
+constexpr int kPanelTiles =
+    8;  // blocks run in panels this wide, so that those running together share the L2 cache
+
+__global__ __launch_bounds__(StagingTile::kThreads) void stage_octets(TensorLaunch launch) {
+  __shared__ LevelMap::Taps taps[kTensorLevels];
+  if (threadIdx.x < kTensorLevels)
+    taps[threadIdx.x] = launch.level_map.taps(launch.levels.first + threadIdx.x);
+  __syncthreads();
+  const StagingTile tile(launch.input);
+  const Index line = tile.layer();
+  const Index pitch = TensorLaunch::staged_pitch(launch.input.width);
+  if (line >= launch.input.layers.size() || tile.column() >= pitch) return;
+  const float scale = half_scale(*launch.largest_input, kHalfExponent) * launch.lines[line].gain;
+  for (int octet = 0; octet < launch.octets(); ++octet) {
+    const auto value = [&](int level) {
+      return scale * read_level(launch.input, line, taps[octet * kOctet + level], tile.column());
+    };
+    const auto pair = [&](int level) { return bits_of(__floats2half2_rn(value(level), value(level + 1))); };
+    reinterpret_cast<uint4*>(launch.staged)[(line * launch.octets() + octet) * pitch + tile.column()] = {
+        pair(0), pair(2), pair(4), pair(6)};
+  }
+}
+
+/// A line as it lies in a stage.
+struct alignas(16) StagedLine {
+  float per_p;
+  float per_q;
+  float constant;
+  int slot_of_sample_zero;
+};
+
+/// The products that a warp owes to one line. Positions are counted from the first sample that they read.
+struct alignas(16) WarpTask {
+  float per_p;
+  float per_q;
+  float constant;
+  unsigned short first_byte;
+  unsigned short products;
+};
+
+template <class Stages>
+struct SharedState {
+  uint4 samples[Stages::kCount][kOctets][Stages::kSamples];
+  StagedLine lines[Stages::kCount][kLinesPerStage];
+  WarpTask tasks[kTensorWarps][kLinesPerStage];
+  PointRow rows[kTensorMaxRows];
+  PhaseBarrier filled[Stages::kCount];
+  PhaseBarrier drained[Stages::kCount];
+  int line_count[Stages::kCount];  ///< 0 ends the block's work
+};
+
+#if STRATA_FROM_SM80
+
+struct Window {
+  int first;
+  int last;
+};
+
+/// The samples, up to `last_sample`, that points first_point..last_point of `rows` interpolate between.
+template <class Line>
+__device__ Window window_of(const Line& line, const PointRow* rows, int row_count, int first_point,
+                            int last_point, float margin, int last_sample) {
+  const SliceLine placing{line.per_p, line.per_q, line.constant, 1};
+  float low = INFINITY;
+  float high = -INFINITY;
+  for (int row = 0; row < row_count; ++row) {
+    const float one_end = placing.position(rows[row].p_at(first_point), rows[row].q);
+    const float other_end = placing.position(rows[row].p_at(last_point), rows[row].q);
+    low = fminf(low, fminf(one_end, other_end));
+    high = fmaxf(high, fmaxf(one_end, other_end));
+  }
+  return {max(__float2int_rd(low - margin), 0), min(__float2int_rd(high + margin), last_sample - 1) + 1};
+}
+
+template <class Stages>
+__device__ void stream_lines(SharedState<Stages>& shared, const TensorLaunch& launch, int first_point,
+                             int last_point) {
+  constexpr float kRoundingMargin = 0.05F;
+  const int lane = threadIdx.x % kWarpSize;
+  const int line_count = launch.input.layers.size();
+  const int width = launch.input.width;
+  const int pitch = TensorLaunch::staged_pitch(width);
+  int next_line = 0;
+  for (int turn = 0;; ++turn) {
+    // Each lane looks at one of the next lines. Those that the block meets are packed until the stage is
+    // full.
+    SliceLine line{};
+    Window window{};
+    int own_line = 0;
+    int size = 0;
+    int slot = 0;
+    int place = 0;
+    unsigned taken = 0;
+    while (taken == 0 && next_line < line_count) {
+      own_line = next_line + lane;
+      line = launch.lines[min(own_line, line_count - 1)];
+      window = window_of(line, shared.rows, launch.shape.block_rows, first_point, last_point, kRoundingMargin,
+                         pitch - 1);
+      size = own_line < line_count && window.first < width ? max(window.last - window.first + 1, 0) : 0;
+      int end_slot = size;
+      for (int distance = 1; distance < kWarpSize; distance *= 2) {
+        const int before = __shfl_up_sync(kWholeWarp, end_slot, distance);
+        if (lane >= distance) end_slot += before;
+      }
+      slot = end_slot - size;
+      const unsigned met = __ballot_sync(kWholeWarp, size > 0);
+      place = __popc(met & ((1U << lane) - 1));
+      const unsigned fitting =
+          __ballot_sync(kWholeWarp, end_slot <= Stages::kSamples - kTensorDepth && place < kLinesPerStage);
+      if (fitting == 0) __trap();  // the tiling promised that one line always fits
+      taken = met & fitting;
+      next_line += __popc(fitting);
+    }
+
+    const int stage = turn % Stages::kCount;
+    PhaseBarrier& filled = shared.filled[stage];
+    shared.drained[stage].wait(turn / Stages::kCount - 1);
+    const bool is_taken = (taken >> lane & 1) != 0;
+    if (is_taken) shared.lines[stage][place] = {line.per_p, line.per_q, line.constant, slot - window.first};
+    if (lane == 0) shared.line_count[stage] = __popc(taken);
+    const auto source = [&](int of_line, int octet, int sample) {
+      return launch.staged + (Index{of_line} * launch.octets() + octet) * pitch + sample;
+    };
+#if __CUDA_ARCH__ >= 900
+    if (is_taken) {
+      filled.await_bytes(launch.octets() * size * sizeof(Octet));
+      for (int octet = 0; octet < launch.octets(); ++octet) {
+        filled.copy_bulk(shared_address(&shared.samples[stage][octet][slot]),
+                         source(own_line, octet, window.first), size * sizeof(Octet));
+      }
+    }
+#else
+    for (unsigned rest = taken; rest != 0; rest &= rest - 1) {
+      const auto from_owner = [&](int value) { return __shfl_sync(kWholeWarp, value, __ffs(rest) - 1); };
+      const Octet* from = source(from_owner(own_line), 0, from_owner(window.first));
+      const int first_slot = from_owner(slot);
+      const int samples = from_owner(size);
+      for (int sample = lane; sample < samples; sample += kWarpSize) {
+        for (int octet = 0; octet < launch.octets(); ++octet) {
+          copy_async(shared_address(&shared.samples[stage][octet][first_slot + sample]),
+                     from + octet * pitch + sample);
+        }
+      }
+    }
+    filled.await_async_copies();
+#endif
+    filled.arrive();
+    if (taken == 0) return;
+  }
+}
+
+/// The 32 points of a warp, times 64 levels. A lane holds the points lane / 4 + 8 n, for n = 0..3.
+class WarpSums {
+ public:
+  __device__ WarpSums(const PointRow* rows, int warp_width, int first_point, int last_point) {
+    for (int n = 0; n < 4; ++n) {
+      const int point = own_point(n);
+      p_[n] = rows[point / warp_width].p_at(min(first_point + point % warp_width, last_point));
+      q_[n] = rows[point / warp_width].q;
+    }
+  }
+
+  /// Which sample a lane fetches for ldmatrix. The order of the 16 samples in a product is free. This one
+  /// gives the lane t of each four the samples 4 t to 4 t + 3, so that distances are small enough for half
+  /// precision, and puts the rows of each 8 x 8 matrix in different banks.
+  __device__ static int fetched_sample(int lane) {
+    const int t = lane % 8 / 2;
+    return 4 * t + lane % 2 + 2 * ((lane / 8 + t / 2) % 2);
+  }
+
+  template <int kOctetBytes>
+  __device__ void add_product(float per_p, float per_q, float constant, unsigned fetched_address) {
+    const int t = threadIdx.x % 4;
+    const float from_own_middle = constant - (static_cast<float>(4 * t) + 1.5F);
+    const __half2 low_pair = __floats2half2_rn(-1.5F, -0.5F);
+    const __half2 high_pair = __floats2half2_rn(0.5F, 1.5F);
+    const auto hat = [](__half distance, __half2 samples) {
+      return bits_of(__hsub2_sat(__float2half2_rn(1), __habs2(__hsub2(__half2half2(distance), samples))));
+    };
+    unsigned weights[2][4];
+    for (int half = 0; half < 2; ++half) {
+      const auto distance = [&](int n) { return p_[n] * per_p + (q_[n] * per_q + from_own_middle); };
+      const __half2 distances = __floats2half2_rn(distance(2 * half), distance(2 * half + 1));
+      weights[half][0] = hat(__low2half(distances), t < 2 ? low_pair : high_pair);
+      weights[half][1] = hat(__high2half(distances), t < 2 ? low_pair : high_pair);
+      weights[half][2] = hat(__low2half(distances), t < 2 ? high_pair : low_pair);
+      weights[half][3] = hat(__high2half(distances), t < 2 ? high_pair : low_pair);
+    }
+#pragma unroll
+    for (int octet = 0; octet < kOctets; octet += 2) {
+      unsigned samples[4];
+      load_matrices(samples, fetched_address + octet * kOctetBytes);
+      for (int half = 0; half < 2; ++half) {
+        multiply_add(sums_[half][octet], weights[half], samples[0], samples[1]);
+        multiply_add(sums_[half][octet + 1], weights[half], samples[2], samples[3]);
+      }
+    }
+  }
+
+  __device__ void store(const TensorLaunch& launch, const PointRow* rows, int first_point,
+                        int last_point) const {
+    const float unscale = 1 / half_scale(*launch.largest_input, kHalfExponent);
+#pragma unroll
+    for (int n = 0; n < 4; ++n) {
+      const PointRow& row = rows[own_point(n) / launch.shape.warp_width()];
+      const int point = first_point + own_point(n) % launch.shape.warp_width();
+      if (row.offset < 0 || point > last_point) continue;
+#pragma unroll
+      for (int i = 0; i < 2 * kOctets; ++i) {
+        const Index level = launch.levels.first + i / 2 * kOctet + threadIdx.x % 4 * 2 + i % 2;
+        if (level >= launch.levels.end) continue;
+        const float value = sums_[n / 2][i / 2][n % 2 * 2 + i % 2] * unscale * row.factor;
+        if (launch.accumulates) {
+          launch.sink.add(level, row.offset + point, value);
+        } else {
+          launch.sink.at(level, row.offset + point) = value;
+        }
+      }
+    }
+  }
+
+ private:
+  __device__ static int own_point(int n) { return threadIdx.x % kWarpSize / 4 + 8 * n; }
+
+  float p_[4];
+  float q_[4];
+  float sums_[2][kOctets][4] = {};
+};
+
+template <class Stages>
+__device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& launch, int block_first_point,
+                               int block_last_point) {
+  constexpr int kOctetBytes = sizeof(shared.samples[0][0]);
+  const int warp = threadIdx.x / kWarpSize;
+  const int lane = threadIdx.x % kWarpSize;
+  const TileShape shape = launch.shape;
+  const int warps_down = shape.block_rows / shape.warp_rows;
+  const PointRow* rows = shared.rows + warp % warps_down * shape.warp_rows;
+  const int first_point = block_first_point + warp / warps_down * shape.warp_width();
+  const int last_point = min(first_point + shape.warp_width() - 1, block_last_point);
+  const bool has_points = first_point <= last_point && rows->offset >= 0;
+  const unsigned own_fetch = shared_address(&shared.samples[0][lane / 16][WarpSums::fetched_sample(lane)]);
+
+  WarpSums sums(rows, shape.warp_width(), first_point, last_point);
+  for (int turn = 0;; ++turn) {
+    const int stage = turn % Stages::kCount;
+    shared.filled[stage].wait(turn / Stages::kCount);
+    const int line_count = shared.line_count[stage];
+    if (line_count == 0) break;
+
+    WarpTask task{};
+    if (has_points && lane < line_count) {
+      const StagedLine line = shared.lines[stage][lane];
+      const Window window =
+          window_of(line, rows, shape.warp_rows, first_point, last_point, 0, launch.input.width - 1);
+      if (window.first <= window.last) {
+        task = {line.per_p, line.per_q, line.constant - static_cast<float>(window.first),
+                static_cast<unsigned short>((line.slot_of_sample_zero + window.first) * sizeof(Octet)),
+                static_cast<unsigned short>((window.last - window.first) / kTensorDepth + 1)};
+      }
+    }
+    const unsigned busy = __ballot_sync(kWholeWarp, task.products > 0);
+    if (task.products > 0) shared.tasks[warp][__popc(busy & ((1U << lane) - 1))] = task;
+    __syncwarp();
+
+    const unsigned stage_fetch = own_fetch + stage * sizeof(shared.samples[0]);
+#pragma unroll 1
+    for (int i = 0; i < __popc(busy); ++i) {
+      task = shared.tasks[warp][i];
+      unsigned address = stage_fetch + task.first_byte;
+#pragma unroll 1
+      for (int left = task.products;;
+           task.constant -= kTensorDepth, address += kTensorDepth * sizeof(Octet)) {
+        sums.add_product<kOctetBytes>(task.per_p, task.per_q, task.constant, address);
+        if (--left == 0) break;
+      }
+    }
+    __syncwarp();
+    if (lane == 0) shared.drained[stage].arrive();
+  }
+  sums.store(launch, rows, first_point, last_point);
+}
+
+#endif
+
+template <class Stages>
+__global__ __launch_bounds__(kThreads, 1) void project_levels(const __grid_constant__ TensorLaunch launch) {
+#if STRATA_FROM_SM80
+  extern __shared__ uint4 shared_memory[];
+  auto& shared = *reinterpret_cast<SharedState<Stages>*>(shared_memory);
+  const int group = blockIdx.x / kPanelTiles % launch.groups;
+  const int first_point =
+      (blockIdx.x / kPanelTiles / launch.groups * kPanelTiles + blockIdx.x % kPanelTiles) *
+      launch.shape.block_width;
+  const int last_point = min(first_point + launch.shape.block_width, launch.points_per_row) - 1;
+  if (first_point > last_point) return;
+
+  // A product may read slots that no copy has filled, with weight zero; they must not hold a NaN.
+  for (int i = threadIdx.x; i < sizeof(shared.samples) / sizeof(uint4); i += kThreads) shared_memory[i] = {};
+  if (threadIdx.x < launch.shape.block_rows)
+    shared.rows[threadIdx.x] = launch.point_rows[group * launch.shape.block_rows + threadIdx.x];
+  if (threadIdx.x < Stages::kCount) {
+    shared.filled[threadIdx.x].initialise(kWarpSize);
+    shared.drained[threadIdx.x].initialise(kTensorWarps);
+  }
+  fence_before_bulk_copies();
+  __syncthreads();
+  if (threadIdx.x / kWarpSize == kTensorWarps) {
+    stream_lines(shared, launch, first_point, last_point);
+  } else {
+    multiply_lines(shared, launch, first_point, last_point);
+  }
+#endif
+}
+
+}  // namespace
+
+template <class Stages>
+bool can_run_tensor_kernel(const CudaBackend& backend) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, project_levels<Stages>), "loading the tensor-core kernel");
+  return attributes.ptxVersion >= 80 &&
+         sizeof(SharedState<Stages>) <= backend.properties().sharedMemPerBlockOptin;
+}
+
+template <class Stages>
+void launch_tensor_kernel(const CudaBackend& backend, const TensorLaunch& launch) {
+  const dim3 staging_grid =
+      StagingTile(launch.input)
+          .grid(launch.input.layers.size(), TensorLaunch::staged_pitch(launch.input.width), 1);
+  stage_octets<<<staging_grid, StagingTile::kThreads, 0, backend.stream()>>>(launch);
+  check_launch("staging half-precision operands");
+
+  constexpr int kBytes = sizeof(SharedState<Stages>);
+  check(cudaFuncSetAttribute(project_levels<Stages>, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes),
+        "reserving shared memory");
+  const Index panels = divide_up(launch.points_per_row, kPanelTiles * launch.shape.block_width);
+  project_levels<Stages>
+      <<<panels * kPanelTiles * launch.groups, kThreads, kBytes, backend.stream()>>>(launch);
+  check_launch("launching the tensor-core projector");
+}
+
+static_assert(sizeof(SharedState<SmallTensorStages>) <= 99 * 1024);
+static_assert(sizeof(SharedState<LargeTensorStages>) <= 227 * 1024);
+template bool can_run_tensor_kernel<LargeTensorStages>(const CudaBackend&);
+template bool can_run_tensor_kernel<SmallTensorStages>(const CudaBackend&);
+template void launch_tensor_kernel<LargeTensorStages>(const CudaBackend&, const TensorLaunch&);
+template void launch_tensor_kernel<SmallTensorStages>(const CudaBackend&, const TensorLaunch&);
+
+}  // namespace strata

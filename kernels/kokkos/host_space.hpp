@@ -1,0 +1,28 @@
+// How the CPU back end uses its cores, and the vector units within them.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+#include "core/index.hpp"
+
+// Compiles a function once for each level of x86 vector instructions; the loader picks one for the processor.
+#if defined(__x86_64__) && !defined(__clang__)
+#define STRATA_VECTORISED \
+  __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define STRATA_VECTORISED
+#endif
+
+namespace strata {
+
+/// Named in full, since a site's default execution space may be a GPU.
+using HostSpace = Kokkos::DefaultHostExecutionSpace;
+using HostRange = Kokkos::RangePolicy<HostSpace, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;
+
+template <class Body>
+void parallel_for(const char* label, Index count, const Body& body) {
+  Kokkos::parallel_for(label, HostRange(0, count), body);
+  HostSpace().fence();
+}
+
+}  // namespace strata

@@ -1,0 +1,111 @@
+#include "kernels/kokkos/kokkos_backend.hpp"
+
+#include <cstring>
+#include <new>
+
+#include "core/error.hpp"
+#include "core/host.hpp"
+#include "core/text.hpp"
+#include "kernels/kokkos/general_projector.hpp"
+#include "kernels/kokkos/host_space.hpp"
+#include "kernels/kokkos/slicewise_projector.hpp"
+
+namespace strata {
+namespace {
+
+constexpr std::align_val_t kCacheLine{64};
+
+/// Kokkos can start only once in a process, so it runs until the process ends.
+void start_kokkos() {
+  class Session {
+   public:
+    Session() : owns_(!Kokkos::is_initialized()) {
+      if (owns_) Kokkos::initialize();
+    }
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session() {
+      if (owns_) Kokkos::finalize();
+    }
+
+   private:
+    bool owns_;
+  };
+  static const Session session;
+}
+
+template <class Visit>
+void for_each_site(Extent extent, Range lines, Visit visit) {
+  for (Index line = lines.first; line < lines.end; ++line) {
+    const Index plane = line / extent.rows;
+    const Index row = line % extent.rows;
+    for (Index column = 0; column < extent.columns; ++column)
+      visit(Site{plane, row, column, line * extent.columns + column});
+  }
+}
+
+/// Sums are formed over fixed shares of the sites, so they do not depend on the number of threads.
+template <class Functor>
+void launch_on_host(const Functor& functor, Extent extent, double* sums) {
+  constexpr Index kShares = 1024;
+  const auto share = [extent](Index index) {
+    return even_share({0, extent.planes * extent.rows}, kShares, index);
+  };
+  using Result = std::invoke_result_t<Functor, Site>;
+  if constexpr (std::is_void_v<Result>) {
+    parallel_for("pointwise", kShares, [&](Index index) { for_each_site(extent, share(index), functor); });
+  } else {
+    std::array<Result, kShares> partial{};
+    parallel_for("pointwise sum", kShares, [&](Index index) {
+      Result sum;
+      for_each_site(extent, share(index), [&](Site site) { sum += functor(site); });
+      partial.at(index) = sum;
+    });
+    for (const Result& sum : partial) {
+      for (int term = 0; term < Result::kCount; ++term) sums[term] += sum.terms[term];
+    }
+  }
+}
+
+class KokkosBackend final : public Backend {
+ public:
+  KokkosBackend() { start_kokkos(); }
+
+  std::string description() const override {
+    return fmt::format("Kokkos {}, {} a rank", HostSpace::name(), counted(kokkos_threads(), "thread"));
+  }
+  bool computes_on_host() const override { return true; }
+  Index memory_available() const override { return host_memory_available(); }
+
+  std::vector<ProjectorKind> projector_kinds() override {
+    return {projector_kind<HostSlicewiseProjector>(*this, "cpu-slicewise", true),
+            projector_kind<HostGeneralProjector>(*this, "cpu-general", true)};
+  }
+
+  void* allocate(Index bytes, Memory /*memory*/) override {
+    void* pointer = ::operator new(bytes, kCacheLine, std::nothrow);
+    if (pointer == nullptr)
+      throw InputError("cannot allocate {} of memory. Use more nodes, or a smaller grid",
+                       format_bytes(bytes));
+    return pointer;
+  }
+  void release(void* pointer, Memory /*memory*/) noexcept override { ::operator delete(pointer, kCacheLine); }
+  void copy_bytes(void* to, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
+  void synchronize() override {}
+
+ private:
+  void launch(const Operation& operation, Extent extent, double* sums) override {
+    std::visit([&](const auto& functor) { launch_on_host(functor, extent, sums); }, operation);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_kokkos_backend() { return std::make_unique<KokkosBackend>(); }
+
+int kokkos_threads() {
+  start_kokkos();
+  return HostSpace().concurrency();
+}
+
+}  // namespace strata

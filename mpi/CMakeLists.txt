@@ -1,0 +1,9 @@
+strata_layer(mpi
+  SOURCES communicator.cpp decomposition.cpp distributed_operator.cpp exchange_plan.cpp mpi_transport.cpp
+  USES strata_kernels MPI::MPI_CXX)
+
+if(STRATA_HAS_NCCL)
+  target_sources(strata_mpi PRIVATE nccl_transport.cpp)
+  target_include_directories(strata_mpi SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  target_link_libraries(strata_mpi PRIVATE strata_cuda ${NCCL_LIBRARY})
+endif()

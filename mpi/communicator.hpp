@@ -1,0 +1,78 @@
+// A group of ranks, and how they reach one verdict on a failure.
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/index.hpp"
+
+namespace strata {
+
+void check_mpi(int status, const char* doing);
+
+/// Starts and ends MPI.
+class MpiSession {
+ public:
+  MpiSession();
+  MpiSession(const MpiSession&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
+  ~MpiSession();
+};
+
+/// A failure that every rank knows of, so that one can report it and all can exit in order.
+class AgreedError : public std::runtime_error {
+ public:
+  AgreedError(const std::string& message, ExitStatus status) : std::runtime_error(message), status_(status) {}
+  ExitStatus status() const { return status_; }
+
+ private:
+  ExitStatus status_;
+};
+
+/// Every method but rank(), size() and abort() is collective.
+class Communicator {
+ public:
+  static Communicator world();
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator();
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  MPI_Comm handle() const { return handle_; }
+
+  /// The ranks that give the same colour, in their present order.
+  Communicator split(Index colour) const;
+
+  /// The ranks on this rank's node. It works alike under mpirun and srun.
+  Communicator node() const;
+
+  /// Runs `work`, which must not communicate. If it throws on any rank, all throw that rank's AgreedError.
+  void agree(const std::function<void()>& work) const;
+
+  double sum(double value) const;
+  double max(double value) const;
+  Index sum(Index value) const;
+  Index max(Index value) const;
+  bool all(bool value) const { return max(Index{value ? 0 : 1}) == 0; }
+  void sum_in_place(std::span<float> values) const;
+  std::string broadcast(std::string text, int root = 0) const;
+  std::vector<std::string> gather_all(const std::string& text) const;
+
+  /// Ends every rank, for a failure that the others cannot be told of.
+  [[noreturn]] void abort(ExitStatus status) const;
+
+ private:
+  explicit Communicator(MPI_Comm handle);
+
+  MPI_Comm handle_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+}  // namespace strata

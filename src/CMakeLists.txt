@@ -1,0 +1,37 @@
+configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.hpp)
+
+strata_layer(core
+  SOURCES core/host.cpp core/log.cpp core/profile.cpp core/text.cpp
+  USES fmt::fmt
+  PRIVATELY ${CMAKE_DL_LIBS})
+if(STRATA_HAS_CUDA)
+  target_include_directories(strata_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}) # NVTX is header-only
+endif()
+
+strata_layer(geometry
+  SOURCES geometry/default_grid.cpp geometry/geometry.cpp geometry/geometry_spec.cpp geometry/orbit.cpp
+          geometry/phantom.cpp geometry/shadow.cpp geometry/subproblem.cpp geometry/validate.cpp
+          geometry/view_maps.cpp
+  USES strata_core)
+
+strata_layer(io
+  SOURCES io/hdf5_handle.cpp io/hdf5_reader.cpp io/hdf5_writer.cpp io/layout.cpp io/number_table.cpp
+          io/pending_file.cpp io/phantom_file.cpp io/preview.cpp io/scan_file.cpp
+  USES strata_kernels
+  PRIVATELY HDF5::HDF5 MPI::MPI_CXX PNG::PNG) # a parallel HDF5's header includes mpi.h
+
+strata_layer(preprocess SOURCES preprocess/load_scan.cpp USES strata_io)
+
+strata_layer(solvers SOURCES solvers/linear_system.cpp solvers/sirt.cpp USES strata_kernels)
+
+strata_layer(app
+  SOURCES app/backproject.cpp app/command_line.cpp app/deck.cpp app/distributed_problem.cpp app/inspect.cpp
+          app/options.cpp app/project.cpp app/recon.cpp app/scan_to_volume.cpp app/session.cpp app/setup.cpp
+          app/shared_output.cpp app/simulate.cpp
+  USES strata_preprocess strata_solvers strata_mpi strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>
+  PRIVATELY CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
+
+add_executable(strata app/main.cpp)
+target_link_libraries(strata PRIVATE strata_app)
+set_target_properties(strata PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS strata)

@@ -1,0 +1,15 @@
+// The commands. Each is collective over `world`.
+#pragma once
+
+#include "app/options.hpp"
+#include "mpi/communicator.hpp"
+
+namespace strata {
+
+void run_recon(const Communicator& world, Options options);
+void run_simulate(const Communicator& world, Options options);
+void run_project(const Communicator& world, Options options);
+void run_backproject(const Communicator& world, Options options);
+void run_inspect(const Communicator& world, Options options);
+
+}  // namespace strata

@@ -1,0 +1,88 @@
+#include "app/deck.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "io/number_table.hpp"
+
+namespace strata {
+namespace {
+
+/// A deck's values pass through the same checks as the command line's words.
+std::string word_of(const toml::node& node, const std::string& where) {
+  if (node.is_string()) return node.as_string()->get();
+  if (node.is_integer()) return std::to_string(node.as_integer()->get());
+  if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
+  if (node.is_boolean()) return node.as_boolean()->get() ? "true" : "false";
+  throw InputError(
+      "{} is not a number, a string, true or false, or a list of those. Write it as on the command line",
+      where);
+}
+
+toml::table parse_deck(const std::filesystem::path& path) {
+  try {
+    return toml::parse(read_text_file(path));
+  } catch (const toml::parse_error& error) {
+    throw InputError("line {} of {} is not TOML ({}). Write key = value, with text in quotes",
+                     error.source().begin.line, path.string(), error.description());
+  }
+}
+
+}  // namespace
+
+void read_deck(const std::filesystem::path& path, Options& options) {
+  const std::vector<OptionSpec> table = option_table(options);
+  std::set<std::string> seen;
+  for (const auto& [key, node] : parse_deck(path)) {
+    const std::string where =
+        fmt::format("'{}' on line {} of {}", key.str(), key.source().begin.line, path.string());
+    if (node.is_table())
+      throw InputError("{} is a section, and decks have none. Remove the heading and keep its keys", where);
+    std::string name = lower_case(std::string(key.str()));
+    std::replace(name.begin(), name.end(), '_', '-');
+    const auto spec = std::find_if(table.begin(), table.end(),
+                                   [&](const OptionSpec& option) { return option.name == name; });
+    if (spec == table.end())
+      throw InputError("{} is an unknown key. Use the option names that 'strata {} --help' lists", where,
+                       info_of(options.command).name);
+    if (!seen.insert(name).second)
+      throw InputError("{} sets {} a second time. Keep one of the two", where, name);
+    std::vector<std::string> words;
+    if (const toml::array* list = node.as_array()) {
+      for (const toml::node& element : *list) words.push_back(word_of(element, where));
+    } else {
+      words.push_back(word_of(node, where));
+    }
+    spec->assign(words, where);
+  }
+}
+
+std::string deck_of(Options options) {
+  toml::table deck;
+  for (const OptionSpec& spec : option_table(options)) {
+    if (!spec.is_stored()) continue;
+    std::visit(
+        [&]<class T>(const T* value) {
+          if constexpr (std::is_same_v<T, bool>) {
+            deck.insert(spec.name, *value);
+          } else if constexpr (requires { value->has_value(); }) {
+            if (*value) deck.insert(spec.name, **value);
+          } else if (!value->empty()) {
+            toml::array list;
+            for (const auto number : *value) list.push_back(number);
+            deck.insert(spec.name, std::move(list));
+          }
+        },
+        spec.target);
+  }
+  std::ostringstream text;
+  text << deck << '\n';
+  return text.str();
+}
+
+}  // namespace strata

@@ -1,0 +1,16 @@
+// Options as TOML.
+#pragma once
+
+#include <filesystem>
+
+#include "app/options.hpp"
+
+namespace strata {
+
+/// Sets the options that the deck names. An unknown key is an InputError.
+void read_deck(const std::filesystem::path& path, Options& options);
+
+/// The deck that repeats a run with these options.
+std::string deck_of(Options options);
+
+}  // namespace strata

@@ -1,0 +1,150 @@
+#include "app/options.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "io/number_table.hpp"
+
+namespace strata {
+namespace {
+
+template <class Number>
+Number parsed(const std::string& word, const std::string& where) {
+  const auto value = parse_number(word);
+  if (!value || !std::isfinite(*value))
+    throw InputError("{} is '{}'. Give a finite number, with a point as the decimal mark", where, word);
+  constexpr double kLargestExactInteger = 9e15;
+  if (std::is_integral_v<Number> &&
+      (*value != std::floor(*value) || *value < 0 || *value > kLargestExactInteger)) {
+    throw InputError("{} is {}. Give a whole number from 0 to {:g}", where, word, kLargestExactInteger);
+  }
+  return static_cast<Number>(*value);
+}
+
+std::string checked_text(const OptionSpec& spec, const std::string& word, const std::string& where) {
+  if (word.empty()) throw InputError("{} is empty. Give {}", where, spec.form);
+  const bool has_choices = spec.form == lower_case(spec.form);
+  if (!has_choices) return word;
+  std::string choice = lower_case(word);
+  if (choice.find('|') != std::string::npos ||
+      ("|" + spec.form + "|").find("|" + choice + "|") == std::string::npos) {
+    throw InputError("{} is '{}'. Give {}", where, word, spec.form);
+  }
+  return choice;
+}
+
+class TableBuilder {
+ public:
+  explicit TableBuilder(Command command) : command_(command) {}
+
+  void group(std::string name) { group_ = std::move(name); }
+
+  void add(const std::vector<Command>& commands, std::string name, OptionSpec::Target target,
+           std::string form, std::string help) {
+    if (std::find(commands.begin(), commands.end(), command_) == commands.end()) return;
+    table_.push_back({group_, std::move(name), target, std::move(form), std::move(help)});
+  }
+
+  std::vector<OptionSpec> finish() { return std::move(table_); }
+
+ private:
+  Command command_;
+  std::string group_;
+  std::vector<OptionSpec> table_;
+};
+
+}  // namespace
+
+int OptionSpec::value_count() const {
+  return 1 + static_cast<int>(std::count(form.begin(), form.end(), ' '));
+}
+
+void OptionSpec::assign(const std::vector<std::string>& words, const std::string& where) const {
+  if (count_of(words) != value_count())
+    throw InputError("{} has {}. Give {}", where, counted(count_of(words), "value"), form);
+  std::visit(
+      [&]<class T>(T* value) {
+        if constexpr (std::is_same_v<T, bool>) {
+          *value = checked_text(*this, words.front(), where) == "true";
+        } else if constexpr (std::is_same_v<T, Options::Text>) {
+          *value = checked_text(*this, words.front(), where);
+        } else if constexpr (std::is_same_v<T, Options::Real> || std::is_same_v<T, Options::Count>) {
+          *value = parsed<typename T::value_type>(words.front(), where);
+        } else {
+          value->clear();
+          for (const std::string& word : words) value->push_back(parsed<typename T::value_type>(word, where));
+        }
+      },
+      target);
+}
+
+std::vector<OptionSpec> option_table(Options& o) {
+  using enum Command;
+  const std::vector all{recon, simulate, project, backproject, inspect};
+  const std::vector scan_readers{recon, backproject, inspect};
+  const std::vector scan_writers{simulate, project};
+  const std::vector writers{recon, simulate, project, backproject};
+  const std::vector projecting{recon, project, backproject};
+  TableBuilder table(o.command);
+
+  table.group("Files");
+  table.add(scan_readers, "scan", &o.input, "FILE", "The scan: Data Exchange HDF5");
+  table.add({project}, "volume", &o.input, "FILE", "The volume: HDF5, as [z][y][x]");
+  table.add(writers, "output", &o.output, "FILE", "The HDF5 file to write");
+  table.add({project}, "dataset", &o.dataset, "PATH", "Where the volume is in its file [/exchange/data]");
+  table.add(scan_readers, "values", &o.values, "counts|transmission|line-integrals",
+            "What the pixels are [counts if there are flats, else line integrals]");
+
+  table.group("Geometry");
+  table.add(all, "geometry", &o.geometry, "parallel|cone",
+            "The beam [the file's; else cone if --sod is given, or parallel]");
+  table.add(all, "angles", &o.angles, "FILE|FIRST:LAST",
+            "Degrees: a list, or evenly spaced with a view at both ends");
+  table.add(scan_writers, "views", &o.views, "N",
+            "Number of views [1.5 a column, over 180 degrees if that is enough, else 360]");
+  table.add(scan_writers, "detector", &o.detector, "COLS ROWS", "Detector size [the grid's]");
+  for (const OrbitField& field : kOrbitFields)
+    table.add(all, field.name, &(o.orbit.*field.member), field.unit, field.help);
+  table.add(
+      all, "vectors", &o.vectors, "FILE",
+      "Any geometry, 12 numbers a view: source or ray direction, detector centre, column step, row step");
+
+  table.group("Grid");
+  table.add({recon, simulate, backproject, inspect}, "size", &o.size, "NX NY NZ",
+            "Voxels [enough to cover the scanned field]");
+  table.add(all, "voxel-size", &o.voxel_size, "MM", "Voxel edge [pixel / magnification]");
+  table.add(all, "origin", &o.origin, "X Y Z", "Centre of the grid [0 0 0]");
+  table.add({recon}, "mask", &o.mask, "none|circle", "Solve only within the inscribed cylinder [none]");
+
+  table.group("Solver");
+  table.add({recon}, "algorithm", &o.algorithm, "sirt", "The method [sirt]");
+  table.add({recon}, "iterations", &o.iterations, "N", "Iterations [100]");
+  table.add({recon}, "relaxation", &o.relaxation, "LAMBDA", "Step length, above 0 and below 2 [1]");
+  table.add({recon}, "min", &o.min, "VALUE", "Lowest attenuation allowed; 0 often helps [none]");
+  table.add({recon}, "max", &o.max, "VALUE", "Highest attenuation allowed [none]");
+  table.add(projecting, "projector", &o.projector, "fast",
+            "Joseph forward and voxel-driven back-projection [fast]");
+  table.add(projecting, "precision", &o.precision, "auto|full",
+            "full: float operands, interpolated in software [auto]");
+
+  table.group("Phantom");
+  table.add({simulate}, "phantom", &o.phantom, "shepp-logan|FILE",
+            "FILE lists ellipsoids: attenuation x y z a b c [phi theta psi] [shepp-logan]");
+  table.add({simulate}, "photons", &o.photons, "N",
+            "Write counts with Poisson noise, N a pixel in the open beam [exact line integrals]");
+  table.add({simulate}, "seed", &o.seed, "N", "Seed of the noise [0]");
+
+  table.group("Running");
+  table.add(writers, "overwrite", &o.overwrite, "true|false", "Replace the output if it exists");
+  table.add(writers, "backend", &o.backend, "auto|cuda|cpu",
+            "Where to compute [cuda if every rank finds a GPU]");
+  table.add(projecting, "transport", &o.transport, "auto|nccl|mpi",
+            "How ranks exchange data [nccl if every rank has its own GPU]");
+  table.add(projecting, "view-groups", &o.view_groups, "G",
+            "Split the views G ways, and the volume into ranks / G slabs [by memory]");
+  table.add({inspect}, "json", &o.json, "true|false", "Print one JSON object and nothing else");
+  return table.finish();
+}
+
+}  // namespace strata

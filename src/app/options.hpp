@@ -1,0 +1,96 @@
+// Every option, declared once: the command line, decks and stored settings all follow this table.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "geometry/geometry_spec.hpp"
+
+namespace strata {
+
+enum class Command { recon, simulate, project, backproject, inspect };
+
+struct CommandInfo {
+  Command command;
+  const char* name;
+  const char* summary;
+  const char* example;
+};
+
+inline constexpr std::array kCommands{
+    CommandInfo{Command::recon, "recon", "Reconstruct a volume from a scan",
+                "mpirun -n 2 strata recon scan.h5 -o volume.h5 --center 295.9 --iterations 200"},
+    CommandInfo{
+        Command::simulate, "simulate", "Write the exact scan of a phantom, with its geometry and true volume",
+        "strata simulate -o scan.h5 --size 128 128 128 --sod 300 --sdd 600 --pixel-size 0.2 --photons 1e4"},
+    CommandInfo{Command::project, "project", "Forward-project a volume",
+                "strata project volume.h5 -o scan.h5 --detector 128 128 --views 180"},
+    CommandInfo{Command::backproject, "backproject", "Back-project a scan, with no filter or weights",
+                "strata backproject scan.h5 -o volume.h5"},
+    CommandInfo{Command::inspect, "inspect", "Show what is found in a scan, and what is assumed",
+                "strata inspect scan.h5"},
+};
+
+inline const CommandInfo& info_of(Command command) { return kCommands.at(static_cast<std::size_t>(command)); }
+
+/// An empty value was not given. Commands fill in what they resolve, for the stored settings.
+struct Options {
+  using Text = std::optional<std::string>;
+  using Real = std::optional<double>;
+  using Count = std::optional<Index>;
+
+  Command command = Command::recon;
+  Text input, output, dataset, values;
+  bool overwrite = false;
+  bool json = false;
+
+  Text geometry, angles, vectors;
+  OrbitNumbers orbit;
+  std::vector<Index> detector;
+  Count views;
+
+  std::vector<Index> size;
+  Real voxel_size;
+  std::vector<double> origin;
+
+  Text algorithm, projector, precision, mask;
+  Count iterations;
+  Real relaxation, min, max;
+
+  Text phantom;
+  Real photons;
+  Count seed;
+
+  Text backend, transport;
+  Count view_groups;
+};
+
+struct OptionSpec {
+  using Target = std::variant<Options::Text*, Options::Real*, Options::Count*, std::vector<Index>*,
+                              std::vector<double>*, bool*>;
+
+  std::string group;
+  std::string name;  ///< the flag without its dashes, and the deck's key
+  Target target;
+  /// One word for each value, as "NX NY NZ", or the choices, as "auto|cuda|cpu".
+  std::string form;
+  std::string help;
+
+  bool is_positional() const { return name == "scan" || name == "volume"; }
+
+  /// Whether it shapes the result, and so belongs in the settings that repeat a run on any machine.
+  bool is_stored() const { return group != "Running" && name != "output"; }
+
+  int value_count() const;
+
+  /// Checks and stores `words`. `where` names their source, for messages.
+  void assign(const std::vector<std::string>& words, const std::string& where) const;
+};
+
+/// The options of `options.command`, pointing into `options`.
+std::vector<OptionSpec> option_table(Options& options);
+
+}  // namespace strata

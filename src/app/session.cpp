@@ -1,0 +1,133 @@
+#include "app/session.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include "core/host.hpp"
+#include "core/text.hpp"
+#include "kernels/kokkos/kokkos_backend.hpp"
+
+#ifdef STRATA_HAS_CUDA
+#include "kernels/cuda/cuda_backend.hpp"
+#endif
+
+namespace strata {
+namespace {
+
+#ifdef STRATA_HAS_NCCL
+constexpr bool kHasNccl = true;
+#else
+constexpr bool kHasNccl = false;
+#endif
+
+/// Without a working PMI, srun starts independent copies, and each would do the whole job.
+void require_joined_ranks(const Communicator& world) {
+  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  const bool joined = world.size() > 1 || std::getenv("PMIX_RANK") != nullptr;
+  if (!joined && tasks != nullptr && std::string(tasks) != "1") {
+    throw InputError("srun started {} tasks, but MPI sees only one. Use srun --mpi=pmix, or mpirun", tasks);
+  }
+}
+
+}  // namespace
+
+Session::Session(const Communicator& world, const Options& options)
+    : world_(world), node_(world.node()), log_(world.rank() == 0) {
+  world.agree([&] { require_joined_ranks(world); });
+  choose_backend(options.backend.value_or("auto"));
+}
+
+void Session::choose_backend(const std::string& wanted) {
+  reason_ = "as --backend asks";
+  if (wanted != "cpu") {
+    std::string obstacle = "this build has no CUDA";
+#ifdef STRATA_HAS_CUDA
+    CudaDevices devices;
+    world_.agree([&] { devices = find_cuda_devices(); });
+    if (world_.all(devices.count > 0)) {
+      if (wanted == "auto") reason_ = "since every rank found a GPU";
+      world_.agree([&] {
+        auto cuda = std::make_unique<CudaBackend>(node_.rank() % devices.count);
+        device_identity_ = cuda->device_identity();
+        backend_ = std::move(cuda);
+      });
+      return;
+    }
+    obstacle = devices.count > 0 ? "some ranks have no GPU" : "there is no GPU: " + devices.why_none;
+#endif
+    world_.agree([&] {
+      if (wanted == "cuda")
+        throw InputError(
+            "--backend cuda cannot run, since {}. Use --backend cpu, or a machine and a build with CUDA",
+            obstacle);
+    });
+    reason_ = "since " + obstacle;
+  }
+  world_.agree([&] { backend_ = make_kokkos_backend(); });
+}
+
+void Session::describe_backend() const {
+  log_.line("Back end", fmt::format("{} ({}), {}", backend_name(), backend_->description(), reason_));
+  const Index cores = std::thread::hardware_concurrency();
+  if (backend_->computes_on_host() && world_.size() == 1 && kokkos_threads() == 1 && cores > 1) {
+    log_.line("", fmt::format(
+                      "this uses 1 of {} cores; to use all, run: mpirun --use-hwthread-cpus -n {} strata ...",
+                      cores, cores));
+  }
+}
+
+Communicator Session::memory_sharers() const {
+  const std::vector<std::string> devices = node_.gather_all(device_identity_);
+  return node_.split(std::find(devices.begin(), devices.end(), device_identity_) - devices.begin());
+}
+
+TransportKind Session::choose_transport(const Options& options) const {
+  const bool on_gpus = !backend_->computes_on_host();
+  const bool own_gpus = on_gpus && world_.all(memory_sharers().size() == 1);
+  if (options.transport != "nccl")
+    return options.transport != "mpi" && own_gpus && kHasNccl ? TransportKind::nccl : TransportKind::mpi;
+  world_.agree([&] {
+    if (!on_gpus || !kHasNccl)
+      throw InputError("--transport nccl needs the CUDA back end and a build with NCCL. Use --transport mpi");
+    if (!own_gpus && std::getenv("NCCL_HOSTID") == nullptr) {
+      throw InputError(
+          "NCCL refuses ranks that share a GPU. Start one rank for each GPU, or use --transport mpi");
+    }
+  });
+  return TransportKind::nccl;
+}
+
+void Session::require_memory(Index bytes) const {
+  const Communicator sharers = memory_sharers();
+  const Index needed = sharers.sum(bytes);
+  world_.agree([&] {
+    if (const Index available = backend_->memory_available(); needed > available) {
+      const bool on_host = backend_->computes_on_host();
+      throw InputError(
+          "the job needs {} of memory on one {}, which has {} free. Spread it over more {}s, or make the "
+          "grid smaller with --size or --voxel-size",
+          format_bytes(needed), on_host ? "node" : "GPU", format_bytes(available), on_host ? "node" : "GPU");
+    }
+  });
+}
+
+void Session::report() const {
+  const double total = since_start_.seconds();
+  double other = total;
+  std::string phases;
+  for (std::size_t phase = 0; phase < kPhaseNames.size(); ++phase) {
+    other -= profile_.seconds().at(phase);
+    const double slowest = world_.max(profile_.seconds().at(phase));
+    if (slowest > 0) phases += fmt::format("{} {}, ", kPhaseNames.at(phase), format_duration(slowest));
+  }
+  log_.line("Time", fmt::format("{}: {}other {}", format_duration(world_.max(total)), phases,
+                                format_duration(world_.max(other))));
+  log_.line("Peak memory", fmt::format("{} of arrays on the {}, {} resident on the host{}",
+                                       format_bytes(world_.max(backend_->peak_bytes())),
+                                       backend_->computes_on_host() ? "CPU" : "GPU",
+                                       format_bytes(world_.max(host_memory_peak())),
+                                       world_.size() > 1 ? ", for the fullest rank" : ""));
+}
+
+}  // namespace strata

@@ -1,0 +1,124 @@
+#include <random>
+
+#include "app/commands.hpp"
+#include "app/setup.hpp"
+#include "app/shared_output.hpp"
+#include "core/text.hpp"
+#include "io/phantom_file.hpp"
+#include "io/pipeline.hpp"
+
+namespace strata {
+namespace {
+
+constexpr double kMostPhotons = 1e12;
+
+/// Turns one view's line integrals into counts. Each view has its own generator, so the noise does not depend
+/// on which rank draws it.
+void draw_counts(std::span<float> pixels, double photons, Index seed, Index view) {
+  std::seed_seq seeds{seed, seed >> 32, view};
+  std::mt19937_64 generator(seeds);
+  for (float& pixel : pixels) {
+    const double mean =
+        clamped(photons * std::exp(-pixel), std::numeric_limits<double>::min(), 1e3 * kMostPhotons);
+    pixel = static_cast<float>(std::poisson_distribution<Index>(mean)(generator));
+  }
+}
+
+std::vector<Ellipsoid> resolve_phantom(Options& options, const Grid& grid) {
+  if (options.photons && (*options.photons <= 0 || *options.photons > kMostPhotons)) {
+    throw InputError("--photons is {}. Give a number above 0, and at most {:g}", *options.photons,
+                     kMostPhotons);
+  }
+  if (options.photons) options.seed = options.seed.value_or(0);
+  options.phantom = options.phantom.value_or("shepp-logan");
+  if (lower_case(*options.phantom) == "shepp-logan") return shepp_logan(grid);
+  std::vector<Ellipsoid> phantom = read_phantom(*options.phantom);
+  make_absolute(options.phantom);
+  return phantom;
+}
+
+/// Computes this rank's share of the planes of an array a piece at a time, so no rank ever holds much.
+/// `operation(piece, data)` makes a piece, and `finish(plane, values)` may change a plane before it is
+/// written.
+template <class MakeOperation, class Finish>
+void stream_out(Session& session, SharedOutput& output, const std::string& path, Extent extent,
+                MakeOperation operation, Finish finish) {
+  const Range planes = even_share({0, extent.planes}, session.world().size(), session.world().rank());
+  const Index plane_size = extent.plane_size();
+  Buffer<float> computed(session.backend(),
+                         planes_per_piece(planes.size(), bytes_of<float>(plane_size)) * plane_size);
+  download(
+      session.backend(), planes, plane_size,
+      [&](Range piece) {
+        session.backend().run(operation(piece, computed.data()), {piece.size(), extent.rows, extent.columns});
+        return computed.data();
+      },
+      [&](Range piece, float* host) {
+        const std::span values(host, piece.size() * plane_size);
+        if (!all_finite(values))
+          throw InputError("the phantom's values overflow. Give it sizes and attenuations in mm and 1/mm");
+        for (Index plane = piece.first; plane < piece.end; ++plane)
+          finish(plane, values.subspan((plane - piece.first) * plane_size, plane_size));
+        session.profile().measure(Phase::write,
+                                  [&] { output.write(path, piece.first * plane_size, values); });
+      });
+}
+
+}  // namespace
+
+void run_simulate(const Communicator& world, Options options) {
+  Session session(world, options);
+  Setup setup;
+  Remarks remarks;
+  std::vector<Ellipsoid> phantom;
+  world.agree([&] {
+    setup = setup_for_writing(options, std::nullopt, remarks);
+    phantom = resolve_phantom(options, setup.grid);
+  });
+  const ScanGeometry& geometry = setup.geometry();
+  const Extent scan = geometry.extent();
+  const Extent frame{1, scan.rows, scan.columns};
+  SharedOutput::Arrays arrays{{kDataPath, scan}, {kPhantomPath, setup.grid.extent()}};
+  if (options.photons) arrays.insert({{kFlatsPath, frame}, {kDarksPath, frame}});
+  session.require_memory(bytes_of<float>(3 * greater(scan.plane_size(), setup.grid.extent().plane_size())));
+  SharedOutput output(session, options, arrays);
+  session.log().line(
+      "Phantom",
+      fmt::format("{}, {}, in {} of {} by {}", *options.phantom, counted(count_of(phantom), "ellipsoid"),
+                  counted(scan.planes, "view"), counted(scan.rows, "row"), counted(scan.columns, "column")));
+  describe(session.log(), setup);
+  describe(session.log(), remarks);
+  session.describe_backend();
+
+  world.agree([&] {
+    const Buffer<Ellipsoid> ellipsoids(session.backend(), phantom);
+    const Buffer<View> views(session.backend(), geometry.views);
+    const EllipsoidList list{ellipsoids.data(), ellipsoids.size()};
+    stream_out(
+        session, output, kDataPath, scan,
+        [&](Range piece, float* data) {
+          return ProjectPhantom{data, list, views.data() + piece.first, geometry.beam, geometry.detector};
+        },
+        [&](Index view, std::span<float> pixels) {
+          if (options.photons) draw_counts(pixels, *options.photons, *options.seed, view);
+        });
+    stream_out(
+        session, output, kPhantomPath, setup.grid.extent(),
+        [&](Range piece, float* data) {
+          return SamplePhantom{data, list, setup.grid, piece.first};
+        },
+        [](Index /*slice*/, std::span<float> /*voxels*/) {});
+    // The flat is noise-free, and the dark keeps the zeros of a new file.
+    if (options.photons && world.rank() == 0)
+      output.write(kFlatsPath, 0, std::vector(frame.size(), static_cast<float>(*options.photons)));
+  });
+  output.finish(options, [&](hdf5::Writer& file) {
+    write_scan_description(file, setup.resolved,
+                           name_of(options.photons ? Values::counts : Values::line_integrals));
+    write_grid(file, kPhantomPath, setup.grid, setup.resolved.unit(),
+               fmt::format("1/{}", setup.resolved.unit()));
+  });
+  session.report();
+}
+
+}  // namespace strata

@@ -1,0 +1,33 @@
+// The two kinds of failure that the program tells apart, and their exit statuses.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace strata {
+
+enum class ExitStatus { done = 0, failure = 1, bad_input = 2 };
+
+/// Something that the user can mend. The message names the cause and then the remedy.
+class InputError : public std::runtime_error {
+ public:
+  template <class... Args>
+  explicit InputError(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// A library, a device or a file system failed.
+class RunError : public std::runtime_error {
+ public:
+  template <class... Args>
+  explicit RunError(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+inline ExitStatus exit_status_of(const std::exception& error) {
+  return dynamic_cast<const InputError*>(&error) != nullptr ? ExitStatus::bad_input : ExitStatus::failure;
+}
+
+}  // namespace strata

@@ -1,0 +1,54 @@
+#include "core/log.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "core/text.hpp"
+
+namespace strata {
+namespace {
+
+std::string labelled(const std::string& label, const std::string& text) {
+  return fmt::format("{:<11} {}", label, text);
+}
+
+// mpirun gives its ranks a pseudo-terminal even when its own output goes to a file.
+bool output_is_terminal() { return isatty(STDOUT_FILENO) != 0 && std::getenv("PMIX_RANK") == nullptr; }
+
+}  // namespace
+
+void Log::line(const std::string& label, const std::string& text) const {
+  if (speaks_) std::cout << labelled(label, text) << std::endl;
+}
+
+void Log::warn(const std::string& text) const {
+  if (speaks_) std::cerr << "strata: warning: " + text + "\n";
+}
+
+Progress::Progress(const Log& log, Index iterations)
+    : log_(log), iterations_(iterations), redraws_(output_is_terminal()) {}
+
+void Progress::report(Index iterations_done, double residual) {
+  constexpr double kSecondsBetweenRedraws = 0.1;
+  constexpr double kSecondsBetweenLines = 30;
+  const bool last = iterations_done == iterations_;
+  const bool ends_a_tenth = iterations_done * 10 / iterations_ != (iterations_done - 1) * 10 / iterations_;
+  const bool due = since_line_.seconds() >= (redraws_ ? kSecondsBetweenRedraws : kSecondsBetweenLines);
+  if (!log_.speaks() || !(iterations_done == 1 || ends_a_tenth || due)) return;
+
+  const double each = since_start_.seconds() / static_cast<double>(iterations_done);
+  const std::string text = fmt::format(
+      "{}/{}  residual {:.3e}  {} each, {} remaining", iterations_done, iterations_, residual,
+      format_duration(each), format_duration(each * static_cast<double>(iterations_ - iterations_done)));
+  if (redraws_) {
+    std::cout << '\r' << labelled("Iteration", text) << "\033[K" << (last ? "\n" : "") << std::flush;
+  } else {
+    log_.line("Iteration", text);
+  }
+  since_line_ = {};
+}
+
+}  // namespace strata

@@ -1,0 +1,38 @@
+// What the user sees while a command runs.
+#pragma once
+
+#include <string>
+
+#include "core/index.hpp"
+#include "core/profile.hpp"
+
+namespace strata {
+
+/// Labelled lines on standard output, warnings on standard error. Only one rank's log speaks.
+class Log {
+ public:
+  explicit Log(bool speaks) : speaks_(speaks) {}
+
+  bool speaks() const { return speaks_; }
+  void line(const std::string& label, const std::string& text) const;
+  void warn(const std::string& text) const;
+
+ private:
+  bool speaks_;
+};
+
+/// Iterations done and time remaining: one redrawn line on a terminal, plain lines in a batch log.
+class Progress {
+ public:
+  Progress(const Log& log, Index iterations);
+  void report(Index iterations_done, double residual);
+
+ private:
+  Log log_;
+  Index iterations_;
+  bool redraws_;
+  Stopwatch since_start_;
+  Stopwatch since_line_;
+};
+
+}  // namespace strata

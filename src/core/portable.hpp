@@ -1,0 +1,47 @@
+// Marks maths that is written once and compiled for both the host and the GPU.
+#pragma once
+
+#ifdef __CUDACC__
+#define STRATA_PORTABLE __host__ __device__ __forceinline__
+#else
+#define STRATA_PORTABLE inline
+#endif
+
+namespace strata {
+
+// Unlike std::min, these take values, so they compile to one instruction on every target.
+template <class T>
+STRATA_PORTABLE T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+STRATA_PORTABLE T greater(T a, T b) {
+  return a > b ? a : b;
+}
+
+/// A NaN becomes `low`.
+template <class T>
+STRATA_PORTABLE T clamped(T value, T low, T high) {
+  return lesser(greater(value, low), high);
+}
+
+template <class T>
+STRATA_PORTABLE T mix(T from, T to, T fraction) {
+  return from + fraction * (to - from);
+}
+
+STRATA_PORTABLE double reciprocal(double value) { return 1 / value; }
+
+/// On the GPU, the one-instruction form: good to one unit in the last place, and exact for 1.
+STRATA_PORTABLE float reciprocal(float value) {
+#ifdef __CUDA_ARCH__
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+  return result;
+#else
+  return 1 / value;
+#endif
+}
+
+}  // namespace strata

@@ -1,0 +1,21 @@
+// Quantities and names as people read and type them.
+#pragma once
+
+#include <string>
+
+#include "core/index.hpp"
+
+namespace strata {
+
+/// "1.50 GiB"
+std::string format_bytes(Index bytes);
+
+/// "12.3 ms", "4.56 s", "2 min 03 s", "1 h 02 min"
+std::string format_duration(double seconds);
+
+/// "1 view", "3 views"
+std::string counted(Index count, const std::string& noun);
+
+std::string lower_case(std::string text);
+
+}  // namespace strata

@@ -1,0 +1,83 @@
+#include "geometry/default_grid.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "geometry/view_maps.hpp"
+
+namespace strata {
+namespace {
+
+/// Where the point of the axis nearest to a view's central ray lies, and how the view sees it.
+struct AxisSighting {
+  double z;
+  double column;
+  double magnification;
+  double azimuth;  ///< of the detector's normal, in degrees
+};
+
+AxisSighting sight_axis(const ScanGeometry& geometry, const View& view) {
+  const Vec3 direction = ray_through(geometry.beam, view, {1, 1}, 0, 0).direction;
+  const Vec3 level{direction.x, direction.y, 0};
+  const bool along_axis = length(level) < 1e-6 * length(direction);
+  const double z = along_axis ? 0 : view.center.z - direction.z * dot(view.center, level) / dot(level, level);
+  const Grid point{1, 1, 1, 1, z * kAxisZ};
+  const Vec3 normal = cross(view.u, view.v);
+  const double magnification =
+      geometry.beam == Beam::cone ? dot(normal, direction) / dot(normal, point.origin - view.source) : 1;
+  if (!(magnification > 0 && std::isfinite(magnification))) {
+    throw InputError(
+        "the rotation axis (z) is not in front of the source, so there is no default grid. Check --geometry, "
+        "or give --size, --voxel-size and --origin");
+  }
+  return {z, pixel_map<double>(geometry.beam, view, geometry.detector, point)(0, 0, 0).column, magnification,
+          degrees(std::atan2(normal.y, normal.x))};
+}
+
+/// Whether the views go all round, with no gap much wider than their spacing.
+bool is_full_turn(std::vector<double> azimuths) {
+  std::sort(azimuths.begin(), azimuths.end());
+  double widest_gap = azimuths.front() + 360 - azimuths.back();
+  for (std::size_t i = 1; i < azimuths.size(); ++i)
+    widest_gap = greater(widest_gap, azimuths[i] - azimuths[i - 1]);
+  return widest_gap <= clamped(3 * 360 / static_cast<double>(azimuths.size()), 30., 90.);
+}
+
+}  // namespace
+
+double pixel_at_axis(const ScanGeometry& geometry) {
+  double sum = 0;
+  for (const View& view : geometry.views) sum += length(view.u) / sight_axis(geometry, view).magnification;
+  // Twelve digits: enough for any scan, and it keeps a pixel of 0.5 from becoming 0.4999999999999999.
+  return std::stod(fmt::format("{:.12g}", sum / static_cast<double>(geometry.views.size())));
+}
+
+Grid covering_grid(const ScanGeometry& geometry, double voxel) {
+  // An axis nearer to the middle than this share of the width is misalignment, not an offset-axis scan.
+  constexpr double kLeastOffset = 0.1;
+  const auto columns = static_cast<double>(geometry.detector.columns);
+  const auto views = static_cast<double>(geometry.views.size());
+  std::vector<double> azimuths;
+  std::vector<double> heights;
+  double offset = 0;
+  double row_height = 0;
+  for (const View& view : geometry.views) {
+    const AxisSighting sighting = sight_axis(geometry, view);
+    azimuths.push_back(sighting.azimuth);
+    heights.push_back(sighting.z);
+    offset += (sighting.column - middle(geometry.detector.columns)) / views;
+    row_height += length(view.v) / sighting.magnification / views;
+  }
+  const bool offset_axis = std::abs(offset) > kLeastOffset * columns && is_full_turn(azimuths);
+  const auto [lowest, highest] = std::minmax_element(heights.begin(), heights.end());
+  const bool helical = *highest - *lowest > row_height;
+  const double width = (columns + (offset_axis ? 2 * std::abs(offset) : 0)) * pixel_at_axis(geometry);
+  const double height = static_cast<double>(geometry.detector.rows) * row_height +
+                        (helical ? 2 * greater(-*lowest, *highest) : 0);
+  const auto voxels = [voxel](double span) {
+    return static_cast<Index>(clamped(std::round(span / voxel), 1., 1e15));
+  };
+  return {voxels(width), voxels(width), voxels(height), voxel, {}};
+}
+
+}  // namespace strata

@@ -1,0 +1,74 @@
+// The one internal form of a scan's geometry, and the voxel grid. See docs/geometry.md.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "core/index.hpp"
+#include "geometry/vec3.hpp"
+
+namespace strata {
+
+enum class Beam { parallel, cone };
+
+inline const char* name_of(Beam beam) { return beam == Beam::cone ? "cone" : "parallel"; }
+
+/// Pixel (r, c) lies at center + (c - (columns-1)/2) u + (r - (rows-1)/2) v.
+struct View {
+  Vec3 source;  ///< for parallel beam, the direction of the rays
+  Vec3 center;
+  Vec3 u;
+  Vec3 v;
+};
+
+inline constexpr Index kNumbersPerView = 12;
+
+std::vector<View> views_from_numbers(std::span<const double> numbers);
+std::vector<double> numbers_from_views(std::span<const View> views);
+
+struct Detector {
+  Index columns = 0;
+  Index rows = 0;
+};
+
+struct Ray {
+  Vec3 point;
+  Vec3 direction;  ///< not normalised
+};
+
+STRATA_PORTABLE Ray ray_through(Beam beam, const View& view, Detector detector, double row, double column) {
+  const Vec3 pixel =
+      view.center + (column - middle(detector.columns)) * view.u + (row - middle(detector.rows)) * view.v;
+  return {pixel, beam == Beam::cone ? pixel - view.source : view.source};
+}
+
+struct ScanGeometry {
+  Beam beam = Beam::parallel;
+  Detector detector;
+  std::vector<View> views;
+
+  Extent extent() const { return {count_of(views), detector.rows, detector.columns}; }
+};
+
+/// Cubic voxels, centred on `origin`.
+struct Grid {
+  Index nx = 0;
+  Index ny = 0;
+  Index nz = 0;
+  double voxel = 1;
+  Vec3 origin;
+
+  Extent extent() const { return {nz, ny, nx}; }
+  STRATA_PORTABLE Index size(int axis) const { return axis == 0 ? nx : axis == 1 ? ny : nz; }
+
+  /// The point at voxel coordinates `index`.
+  STRATA_PORTABLE Vec3 position(Vec3 index) const {
+    return origin + voxel * (index - Vec3{middle(nx), middle(ny), middle(nz)});
+  }
+
+  /// Voxel coordinates of the corners of the slices `slab`, `margin` voxels beyond the outermost centres.
+  std::array<Vec3, 8> corners(Range slab, double margin) const;
+};
+
+}  // namespace strata

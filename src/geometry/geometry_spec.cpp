@@ -1,0 +1,194 @@
+#include "geometry/geometry_spec.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "geometry/orbit.hpp"
+#include "geometry/validate.hpp"
+
+namespace strata {
+namespace {
+
+double span_of(const std::vector<double>& angles) {
+  const auto [lowest, highest] = std::minmax_element(angles.begin(), angles.end());
+  return *highest - *lowest;
+}
+
+bool is_on_detector(double column, Index columns) {
+  return std::abs(column - middle(columns)) <= static_cast<double>(columns) / 2;
+}
+
+ResolvedGeometry from_vectors(const GeometrySpec& user, const GeometrySpec& file, Extent scan,
+                              Remarks& remarks) {
+  const GeometrySpec& holder = user.vectors.empty() ? file : user;
+  const auto refuse = [&](const char* option) {
+    throw InputError(
+        "--{} describes an orbit, but the geometry is the vectors of {}. Leave it out, or describe the whole "
+        "orbit with --angles and no --vectors",
+        option, holder.vectors_source);
+  };
+  if (!user.angles.empty()) refuse("angles");
+  for (const OrbitField& field : kOrbitFields) {
+    if (user.orbit.*field.member) refuse(field.name);
+  }
+  if (count_of(holder.vectors) != scan.planes) {
+    throw InputError("{} has vectors for {}, but the scan has {}. Give one line of 12 numbers for each view",
+                     holder.vectors_source, counted(count_of(holder.vectors), "view"), scan.planes);
+  }
+  GeometrySpec spec{user.beam ? user.beam : file.beam, {}, {}, "", holder.vectors, holder.vectors_source};
+  if (!spec.beam) {
+    const auto is_direction = [](const View& view) { return std::abs(length(view.source) - 1) < 1e-3; };
+    if (!std::all_of(spec.vectors.begin(), spec.vectors.end(), is_direction)) {
+      throw InputError(
+          "the vectors of {} may start with a source or with a ray direction. Give --geometry cone or "
+          "--geometry parallel",
+          spec.vectors_source);
+    }
+    spec.beam = Beam::parallel;
+    remarks.assumptions.emplace_back("parallel beam, since each view starts with a unit vector (--geometry)");
+  }
+  return {{*spec.beam, {scan.columns, scan.rows}, spec.vectors}, spec};
+}
+
+OrbitNumbers merged(const OrbitNumbers& user, OrbitNumbers file, Index columns, Remarks& remarks) {
+  if (!user.center && file.center && !is_on_detector(*file.center, columns)) {
+    remarks.warnings.push_back(fmt::format(
+        "the file's centre, column {}, is off the detector and is ignored. Give --center", *file.center));
+    file.center.reset();
+  }
+  for (const OrbitField& field : kOrbitFields) {
+    std::optional<double>& value = file.*field.member;
+    if (user.*field.member) value = user.*field.member;
+    if (value && !std::isfinite(*value))
+      throw InputError("the file's {0} is not finite. Give --{0}", field.name);
+  }
+  return file;
+}
+
+void check_orbit(const GeometrySpec& spec, Extent scan) {
+  const OrbitNumbers& orbit = spec.orbit;
+  if (spec.angles.empty())
+    throw InputError(
+        "the scan has no angles (/exchange/theta). Give --angles FILE, --angles FIRST:LAST or --vectors "
+        "FILE");
+  if (count_of(spec.angles) != scan.planes) {
+    throw InputError("{} has {}, but the scan has {}. Give one angle for each view with --angles",
+                     spec.angles_source, counted(count_of(spec.angles), "angle"),
+                     counted(scan.planes, "view"));
+  }
+  if (!std::all_of(spec.angles.begin(), spec.angles.end(),
+                   [](double angle) { return std::isfinite(angle); })) {
+    throw InputError("{} holds an angle that is not finite. Correct it, or give --angles",
+                     spec.angles_source);
+  }
+  if (orbit.pixel_size && *orbit.pixel_size <= 0)
+    throw InputError("the pixel size is {}. Give a positive --pixel-size", *orbit.pixel_size);
+  if (orbit.center && !is_on_detector(*orbit.center, scan.columns)) {
+    throw InputError("--center {} is off the detector. Give a column from 0 to {}", *orbit.center,
+                     scan.columns - 1);
+  }
+  if (std::abs(orbit.lamino_angle.value_or(0)) >= 90)
+    throw InputError("the laminography angle is {}. Give --lamino-angle between -90 and 90",
+                     *orbit.lamino_angle);
+  if (spec.beam != Beam::cone) return;
+  if (!orbit.sod || !orbit.sdd)
+    throw InputError(
+        "cone beam needs two distances from the source. Give --sod (to the axis) and --sdd (to the "
+        "detector)");
+  if (*orbit.sod <= 0 || *orbit.sdd < *orbit.sod) {
+    throw InputError(
+        "the source is {} from the axis and {} from the detector. Give a positive --sod, and an --sdd that "
+        "is no less",
+        *orbit.sod, *orbit.sdd);
+  }
+}
+
+ResolvedGeometry from_orbit(const GeometrySpec& user, const GeometrySpec& file, Extent scan,
+                            Remarks& remarks) {
+  GeometrySpec spec = user.angles.empty() ? file : user;
+  spec.vectors.clear();
+  OrbitNumbers& orbit = spec.orbit = merged(user.orbit, file.orbit, scan.columns, remarks);
+  const bool user_distances = user.orbit.sod || user.orbit.sdd;
+  if (user.beam == Beam::parallel && user_distances)
+    throw InputError(
+        "parallel beam has no source distances. Leave out --sod and --sdd, or give --geometry cone");
+  spec.beam = user.beam ? user.beam : user_distances ? Beam::cone : file.beam;
+  if (!spec.beam) {
+    spec.beam = Beam::parallel;
+    remarks.assumptions.emplace_back("parallel beam (--geometry)");
+  }
+  if (spec.beam == Beam::parallel) orbit.sod = orbit.sdd = std::nullopt;
+  check_orbit(spec, scan);
+  if (!orbit.pixel_size)
+    remarks.assumptions.emplace_back("no pixel size, so lengths are in pixels (--pixel-size)");
+  if (!orbit.center)
+    remarks.assumptions.push_back(
+        fmt::format("the axis is at the middle column, {} (--center)", middle(scan.columns)));
+  orbit.center = orbit.center.value_or(middle(scan.columns));
+  orbit.center_row = orbit.center_row.value_or(middle(scan.rows));
+  return {geometry_of({*spec.beam,
+                       {scan.columns, scan.rows},
+                       spec.angles,
+                       orbit.pixel_size.value_or(1),
+                       *orbit.center,
+                       *orbit.center_row,
+                       orbit.sod.value_or(0),
+                       orbit.sdd.value_or(0),
+                       orbit.helix_pitch.value_or(0),
+                       orbit.lamino_angle.value_or(0),
+                       orbit.detector_roll.value_or(0)}),
+          spec};
+}
+
+}  // namespace
+
+std::string OrbitField::key() const {
+  std::string text = name;
+  std::replace(text.begin(), text.end(), '-', '_');
+  return text;
+}
+
+ResolvedGeometry resolve_geometry(const GeometrySpec& user, const GeometrySpec& file, Extent scan,
+                                  Remarks& remarks) {
+  validate_scan_extent(scan);
+  const bool by_vectors =
+      !user.vectors.empty() || (user.angles.empty() && file.angles.empty() && !file.vectors.empty());
+  ResolvedGeometry resolved =
+      by_vectors ? from_vectors(user, file, scan, remarks) : from_orbit(user, file, scan, remarks);
+  validate(resolved.geometry);
+  return resolved;
+}
+
+std::vector<double> angles_in_degrees(std::vector<double> angles, const std::string& source,
+                                      Remarks& remarks) {
+  // From a 90-degree tilt series to a little over a turn. As degrees, such a span could not be reconstructed.
+  constexpr double kLeastRadians = 1.5;
+  constexpr double kMostRadians = 6.6;
+  const double span = angles.size() > 2 ? span_of(angles) : 0;
+  if (span >= kLeastRadians && span <= kMostRadians) {
+    remarks.assumptions.push_back(fmt::format(
+        "the angles of {} have no unit and span {:.3g}, so they are read as radians", source, span));
+    for (double& angle : angles) angle = degrees(angle);
+  }
+  return angles;
+}
+
+void remark_on_arc(const ResolvedGeometry& resolved, Remarks& remarks) {
+  const GeometrySpec& spec = resolved.spec;
+  if (spec.angles.empty()) return;
+  const auto views = static_cast<double>(spec.angles.size());
+  const double arc = span_of(spec.angles) * views / greater(views - 1, 1.);  // each view stands for one step
+  const double half_width =
+      static_cast<double>(resolved.geometry.detector.columns) * spec.orbit.pixel_size.value_or(1) / 2;
+  const double needed = 180 + (spec.orbit.sdd ? 2 * degrees(std::atan(half_width / *spec.orbit.sdd)) : 0);
+  constexpr double kHarmlessShortfall = 1;
+  if (arc < needed - kHarmlessShortfall) {
+    remarks.warnings.push_back(
+        fmt::format("the arc is short: the views cover {:.1f} degrees, and this {} beam needs {:.1f}. Expect "
+                    "streaks along the missing directions",
+                    arc, name_of(resolved.geometry.beam), needed));
+  }
+}
+
+}  // namespace strata

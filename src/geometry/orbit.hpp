@@ -1,0 +1,29 @@
+// Scans described by a few numbers: circular, helical, laminographic, with a shifted or rolled detector.
+#pragma once
+
+#include <vector>
+
+#include "geometry/geometry.hpp"
+
+namespace strata {
+
+struct Orbit {
+  Beam beam = Beam::parallel;
+  Detector detector;
+  std::vector<double> angles;  ///< degrees
+  double pixel = 1;
+  double center = 0;         ///< the column onto which the axis projects
+  double center_row = 0;     ///< the row onto which the orbit's plane projects
+  double sod = 0;            ///< source to axis, cone beam only
+  double sdd = 0;            ///< source to detector, cone beam only
+  double helix_pitch = 0;    ///< rise of source and detector in one turn; the path is centred on z = 0
+  double lamino_angle = 0;   ///< degrees between the central ray and the plane z = 0
+  double detector_roll = 0;  ///< degrees from u towards v, about the pixel (center_row, center)
+};
+
+ScanGeometry geometry_of(const Orbit& orbit);
+
+/// `count` angles from `first` to `last`, both included.
+std::vector<double> evenly_spaced(double first, double last, Index count);
+
+}  // namespace strata

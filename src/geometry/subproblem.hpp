@@ -1,0 +1,39 @@
+// The block of the system matrix that one rank holds: a slab of slices against some rows of some views.
+#pragma once
+
+#include <optional>
+
+#include "geometry/view_maps.hpp"
+
+namespace strata {
+
+struct Subproblem {
+  Grid grid;              ///< the whole grid
+  Range slab;             ///< its slices that are held here
+  ScanGeometry geometry;  ///< the whole detector, and the views that are held here
+  Range rows;             ///< the detector rows that are held here
+
+  Extent volume_extent() const { return {slab.size(), grid.ny, grid.nx}; }
+  Extent scan_extent() const { return {count_of(geometry.views), rows.size(), geometry.detector.columns}; }
+  bool empty() const { return volume_extent().size() == 0 || scan_extent().size() == 0; }
+
+  /// The voxel indices that are held along an axis.
+  Range held(int axis) const { return axis == 2 ? slab : Range{0, grid.size(axis)}; }
+
+  std::vector<PixelMap<float>> pixel_maps() const;
+  std::vector<RayMap<float>> ray_maps() const;
+
+  /// The positions, among the views held, of those that `axis` drives.
+  std::vector<int> views_driven_by(int axis) const;
+};
+
+/// Parallel beam with the axis along z: every slice has the same 2D system matrix, and slice z falls on
+/// row `first_row + z * rows_per_slice` in every view.
+struct SliceRows {
+  double first_row = 0;
+  double rows_per_slice = 1;
+};
+
+std::optional<SliceRows> slicewise_form(const Subproblem& part);
+
+}  // namespace strata

@@ -1,0 +1,95 @@
+// A view as the projectors use it: in voxel and pixel indices of the whole grid and the whole detector.
+// Parallel beam is the case of cone beam whose denominators are 1, so one kernel serves both.
+#pragma once
+
+#include "geometry/geometry.hpp"
+
+namespace strata {
+
+/// x * along_x + y * along_y + z * along_z + constant
+template <class Real>
+struct VoxelForm {
+  Real along_x = 0;
+  Real along_y = 0;
+  Real along_z = 0;
+  Real constant = 0;
+
+  STRATA_PORTABLE Real operator()(Real x, Real y, Real z) const {
+    return z * along_z + (x * along_x + (y * along_y + constant));
+  }
+};
+
+template <class Real>
+struct Hit {
+  Real column;
+  Real row;
+  Real weight;
+};
+
+/// Where a voxel falls on the detector, for back-projection.
+template <class Real>
+struct PixelMap {
+  VoxelForm<Real> column;  ///< times depth
+  VoxelForm<Real> row;     ///< times depth
+  VoxelForm<Real> depth;   ///< distance from the source along the detector's normal; 1 at the grid's centre
+  Real gain = 0;           ///< voxel volume times rays per unit area, at depth 1
+
+  STRATA_PORTABLE Hit<Real> operator()(Real x, Real y, Real z) const {
+    const Real nearness = reciprocal(depth(x, y, z));
+    return {column(x, y, z) * nearness, row(x, y, z) * nearness, gain * nearness * nearness};
+  }
+};
+
+/// column * along_column + row * along_row + constant
+template <class Real>
+struct PixelForm {
+  Real along_column = 0;
+  Real along_row = 0;
+  Real constant = 0;
+
+  STRATA_PORTABLE Real operator()(Real row, Real column) const {
+    return row * along_row + (column * along_column + constant);
+  }
+};
+
+/// Joseph's method steps through the planes normal to a view's driving axis (0, 1, 2 for x, y, z).
+/// Within a plane, `a` is the first remaining axis and `b` the second, so b is z unless z drives.
+STRATA_PORTABLE int axis_a(int driving_axis) { return driving_axis == 0 ? 1 : 0; }
+STRATA_PORTABLE int axis_b(int driving_axis) { return driving_axis == 2 ? 1 : 2; }
+
+/// A ray that crosses plane k at (a + k * a_slope, b + k * b_slope).
+template <class Real>
+struct Track {
+  Real a;
+  Real a_slope;
+  Real b;
+  Real b_slope;
+
+  /// The ray's length from one plane to the next, in voxels.
+  STRATA_PORTABLE Real step() const { return std::sqrt(1 + a_slope * a_slope + b_slope * b_slope); }
+};
+
+/// Where a pixel's ray runs through the grid, for forward projection.
+template <class Real>
+struct RayMap {
+  PixelForm<Real> a, a_slope, b, b_slope;  ///< each times `advance`
+  PixelForm<Real> advance;                 ///< the ray's component along the axis; 1 for the central pixel
+  int axis = 0;
+
+  STRATA_PORTABLE Track<Real> operator()(Real row, Real column) const {
+    const Real scale = reciprocal(advance(row, column));
+    return {a(row, column) * scale, a_slope(row, column) * scale, b(row, column) * scale,
+            b_slope(row, column) * scale};
+  }
+};
+
+/// The axis nearest to the view's central ray.
+int driving_axis(Beam beam, const View& view);
+
+/// Both are worked out in double precision, and exist for Real = float and double.
+template <class Real>
+PixelMap<Real> pixel_map(Beam beam, const View& view, Detector detector, const Grid& grid);
+template <class Real>
+RayMap<Real> ray_map(Beam beam, const View& view, Detector detector, const Grid& grid);
+
+}  // namespace strata

@@ -1,0 +1,174 @@
+#include <hdf5.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "core/error.hpp"
+#include "io/hdf5.hpp"
+
+namespace strata::hdf5 {
+namespace {
+
+hid_t open_file(const std::filesystem::path& path) {
+  if (std::filesystem::is_directory(path))
+    throw InputError("{} is a folder. Give an HDF5 file", path.string());
+  if (!std::ifstream(path))
+    throw InputError("cannot open {}: {}. Check the path and its permissions", path.string(),
+                     std::strerror(errno));
+  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  if (file < 0) {
+    throw InputError(
+        "{} is not an HDF5 file, or is cut short or still being written ({}). Give a complete HDF5 file",
+        path.string(), last_error());
+  }
+  return file;
+}
+
+Extent as_extent(const std::vector<Index>& shape) {
+  return shape.size() == 2 ? Extent{1, shape[0], shape[1]} : Extent{shape.at(0), shape.at(1), shape.at(2)};
+}
+
+}  // namespace
+
+Dataset::Dataset(Handle handle, std::string label) : handle_(std::move(handle)), label_(std::move(label)) {
+  const Handle type(H5Dget_type(handle_.id()));
+  check(type.id());
+  if (const H5T_class_t kind = H5Tget_class(type.id()); kind != H5T_INTEGER && kind != H5T_FLOAT) {
+    throw InputError("{} does not hold plain numbers. Store it as integers or floats", label_);
+  }
+  const Handle space(H5Dget_space(handle_.id()));
+  std::array<hsize_t, H5S_MAX_RANK> sizes{};
+  const int rank = H5Sget_simple_extent_dims(space.id(), sizes.data(), nullptr);
+  check(rank);
+  shape_.assign(sizes.begin(), sizes.begin() + rank);
+}
+
+void Dataset::check(std::int64_t status) const {
+  if (status < 0) {
+    throw InputError(
+        "cannot read {}: {}. The file is damaged, or needs a compression plugin that HDF5_PLUGIN_PATH does "
+        "not offer",
+        label_, last_error());
+  }
+}
+
+Extent Dataset::extent() const {
+  if (shape_.size() != 2 && shape_.size() != 3)
+    throw InputError("{} has {} dimensions. Store it as a 3D stack of images", label_, shape_.size());
+  return as_extent(shape_);
+}
+
+Extent Dataset::chunk() const {
+  const Handle properties(H5Dget_create_plist(handle_.id()));
+  check(properties.id());
+  if (H5Pget_layout(properties.id()) != H5D_CHUNKED) return {1, 1, extent().columns};
+  std::vector<hsize_t> sizes(shape_.size());
+  check(H5Pget_chunk(properties.id(), static_cast<int>(sizes.size()), sizes.data()));
+  return as_extent({sizes.begin(), sizes.end()});
+}
+
+std::string Dataset::type_name() const {
+  const Handle type(H5Dget_type(handle_.id()));
+  check(type.id());
+  const char* family = H5Tget_class(type.id()) == H5T_FLOAT     ? "float"
+                       : H5Tget_sign(type.id()) == H5T_SGN_NONE ? "uint"
+                                                                : "int";
+  return fmt::format("{}{}", family, 8 * H5Tget_size(type.id()));
+}
+
+template <class T>
+void Dataset::read(Range planes, Range rows, T* destination) const {
+  const std::array start{static_cast<hsize_t>(planes.first), static_cast<hsize_t>(rows.first), hsize_t{0}};
+  const std::array count{static_cast<hsize_t>(planes.size()), static_cast<hsize_t>(rows.size()),
+                         static_cast<hsize_t>(extent().columns)};
+  const std::size_t skipped = start.size() - shape_.size();
+  const Handle in_file(H5Dget_space(handle_.id()));
+  check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, &start.at(skipped), nullptr, &count.at(skipped),
+                            nullptr));
+  const Handle in_memory(H5Screate_simple(static_cast<int>(shape_.size()), &count.at(skipped), nullptr));
+  check(H5Dread(handle_.id(), std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_UINT16, in_memory.id(),
+                in_file.id(), H5P_DEFAULT, destination));
+}
+
+template void Dataset::read(Range, Range, float*) const;
+template void Dataset::read(Range, Range, std::uint16_t*) const;
+
+std::vector<double> Dataset::read_all() const {
+  constexpr double kMostNumbers = 1e8;
+  double count = 1;
+  for (const Index size : shape_) count *= static_cast<double>(size);
+  if (!(count >= 0 && count <= kMostNumbers))
+    throw InputError("{} is too large to be a list of angles or vectors. Correct the file", label_);
+  std::vector<double> values(static_cast<std::size_t>(count));
+  if (!values.empty())
+    check(H5Dread(handle_.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+  return values;
+}
+
+Reader::Reader(const std::filesystem::path& path) : name_(path.string()), handle_(open_file(path)) {}
+
+std::int64_t Reader::checked(std::int64_t status, const std::string& what) const {
+  if (status < 0)
+    throw InputError("cannot read {} in {}: {}. Correct or replace the file", what, name_, last_error());
+  return status;
+}
+
+bool Reader::has(const std::string& path) const { return has_link(handle_, path); }
+
+Dataset Reader::dataset(const std::string& path) const {
+  if (!has(path))
+    throw InputError("{} has no dataset {}. Give a Data Exchange file, as docs/files.md describes", name_,
+                     path);
+  return {Handle(checked(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT), path)),
+          fmt::format("{} in {}", path, name_)};
+}
+
+std::optional<Handle> Reader::open_attribute(const std::string& path, const std::string& attribute) const {
+  if (!has(path) ||
+      checked(H5Aexists_by_name(handle_.id(), path.c_str(), attribute.c_str(), H5P_DEFAULT), path) == 0)
+    return std::nullopt;
+  return Handle(checked(
+      H5Aopen_by_name(handle_.id(), path.c_str(), attribute.c_str(), H5P_DEFAULT, H5P_DEFAULT), path));
+}
+
+std::optional<std::string> Reader::text(const std::string& path, const std::string& attribute) const {
+  const auto opened = open_attribute(path, attribute);
+  if (!opened) return std::nullopt;
+  const std::string what = fmt::format("attribute {} of {}", attribute, path);
+  const Handle type(checked(H5Aget_type(opened->id()), what));
+  const Handle space(checked(H5Aget_space(opened->id()), what));
+  if (H5Tget_class(type.id()) != H5T_STRING || H5Sget_simple_extent_npoints(space.id()) != 1)
+    return std::nullopt;
+  if (checked(H5Tis_variable_str(type.id()), what) == 0) {
+    std::vector<char> letters(H5Tget_size(type.id()) + 1);
+    checked(H5Aread(opened->id(), type.id(), letters.data()), what);
+    return letters.data();
+  }
+  char* letters = nullptr;
+  checked(H5Aread(opened->id(), type.id(), &letters), what);
+  const std::unique_ptr<char, herr_t (*)(void*)> owner(letters, H5free_memory);
+  return letters == nullptr ? "" : letters;
+}
+
+std::optional<std::vector<double>> Reader::numbers(const std::string& path, const std::string& attribute,
+                                                   Index count) const {
+  const auto opened = open_attribute(path, attribute);
+  if (!opened) return std::nullopt;
+  const std::string what = fmt::format("attribute {} of {}", attribute, path);
+  const Handle space(checked(H5Aget_space(opened->id()), what));
+  if (H5Sget_simple_extent_npoints(space.id()) != count)
+    throw InputError("{} in {} has the wrong length. Store {} there", what, name_,
+                     count == 1 ? "one number" : fmt::format("{} numbers", count));
+  std::vector<double> values(count);
+  checked(H5Aread(opened->id(), H5T_NATIVE_DOUBLE, values.data()), what);
+  return values;
+}
+
+std::optional<double> Reader::number(const std::string& path, const std::string& attribute) const {
+  const auto values = numbers(path, attribute, 1);
+  return values ? std::optional(values->front()) : std::nullopt;
+}
+
+}  // namespace strata::hdf5

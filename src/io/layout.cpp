@@ -1,0 +1,127 @@
+#include "io/layout.hpp"
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+
+namespace strata {
+namespace {
+
+const std::string kAnglesPath = "/exchange/theta";
+const std::string kGeometryPath = "/geometry";
+const std::string kScanAxes = "theta:y:x";
+const std::string kVolumeAxes = "z:y:x";
+
+std::vector<double> read_angles(const hdf5::Reader& file, const hdf5::Dataset& dataset, Remarks& remarks) {
+  std::vector<double> angles = dataset.read_all();
+  const std::string unit = lower_case(file.text(kAnglesPath, "units").value_or(""));
+  if (unit.starts_with("deg")) return angles;
+  if (!unit.starts_with("rad")) return angles_in_degrees(std::move(angles), dataset.label(), remarks);
+  for (double& angle : angles) angle = degrees(angle);
+  return angles;
+}
+
+void write_vectors(hdf5::Writer& file, const std::string& group, const ScanGeometry& geometry) {
+  file.write(group + "/vectors", numbers_from_views(geometry.views),
+             {count_of(geometry.views), kNumbersPerView});
+  file.set(group, "beam", name_of(geometry.beam));
+}
+
+}  // namespace
+
+hdf5::Reader open_input(const std::filesystem::path& path) {
+  hdf5::Reader file(path);
+  if (const auto version = file.number("/", "strata_format_version"); version > kFormatVersion) {
+    throw InputError(
+        "{} has format version {}, and this release reads up to {}. Use a later release of Strata",
+        file.name(), *version, kFormatVersion);
+  }
+  return file;
+}
+
+void write_provenance(hdf5::Writer& file, const std::string& command, const std::string& settings) {
+  file.set("/", "strata_format_version", kFormatVersion);
+  file.write("/implements", "exchange:process");
+  file.write("/process/version", kVersion);
+  file.write("/process/command", command);
+  file.write("/process/settings", settings);
+}
+
+GeometrySpec read_geometry(const hdf5::Reader& file, Remarks& remarks) {
+  GeometrySpec spec;
+  if (file.has(kAnglesPath)) {
+    const hdf5::Dataset dataset = file.dataset(kAnglesPath);
+    spec.angles = read_angles(file, dataset, remarks);
+    spec.angles_source = dataset.label();
+  }
+  const auto beam = file.text(kGeometryPath, "beam");
+  if (!beam) return spec;
+  if (beam != name_of(Beam::cone) && beam != name_of(Beam::parallel)) {
+    throw InputError("{} in {} has the beam '{}'. Store 'parallel' or 'cone' there", kGeometryPath,
+                     file.name(), *beam);
+  }
+  spec.beam = beam == name_of(Beam::cone) ? Beam::cone : Beam::parallel;
+  for (const OrbitField& field : kOrbitFields)
+    spec.orbit.*field.member = file.number(kGeometryPath, field.key());
+  if (file.has(kGeometryPath + "/vectors")) {
+    const hdf5::Dataset dataset = file.dataset(kGeometryPath + "/vectors");
+    if (dataset.shape().size() != 2 || dataset.shape()[1] != kNumbersPerView)
+      throw InputError("{} has the wrong shape. Store 12 numbers for each view", dataset.label());
+    spec.vectors = views_from_numbers(dataset.read_all());
+    spec.vectors_source = dataset.label();
+  }
+  return spec;
+}
+
+void write_scan_description(hdf5::Writer& file, const ResolvedGeometry& resolved, const std::string& units) {
+  file.set(kDataPath, "axes", kScanAxes);
+  file.set(kDataPath, "units", units);
+  write_vectors(file, kGeometryPath, resolved.geometry);
+  file.set(kGeometryPath, "length_units", resolved.unit());
+  if (resolved.spec.angles.empty()) return;
+  file.write(kAnglesPath, resolved.spec.angles, {count_of(resolved.spec.angles)});
+  file.set(kAnglesPath, "units", "degrees");
+  for (const OrbitField& field : kOrbitFields) {
+    if (const auto value = resolved.spec.orbit.*field.member) file.set(kGeometryPath, field.key(), *value);
+  }
+}
+
+void write_geometry_used(hdf5::Writer& file, const ScanGeometry& geometry) {
+  write_vectors(file, "/process/geometry", geometry);
+}
+
+StoredGrid read_grid(const hdf5::Reader& file, const std::string& path) {
+  StoredGrid stored{file.number(path, "voxel_size"), std::nullopt, file.text(path, "length_units") == "mm"};
+  if (const auto origin = file.numbers(path, "origin", 3))
+    stored.origin = Vec3{(*origin)[0], (*origin)[1], (*origin)[2]};
+  return stored;
+}
+
+void write_grid(hdf5::Writer& file, const std::string& path, const Grid& grid, const std::string& length_unit,
+                const std::string& value_unit) {
+  file.set(path, "axes", kVolumeAxes);
+  file.set(path, "voxel_size", grid.voxel);
+  file.set(path, "origin", std::array{grid.origin.x, grid.origin.y, grid.origin.z});
+  file.set(path, "length_units", length_unit);
+  file.set(path, "units", value_unit);
+}
+
+void require_scan_axes(const hdf5::Reader& file, const std::string& path) {
+  const std::string axes = lower_case(file.text(path, "axes").value_or(kScanAxes));
+  if (axes == kVolumeAxes && file.number(path, "voxel_size"))
+    throw InputError("{} holds a volume, not a scan. Give the scan's file", file.name());
+  if (axes.starts_with("y:") || axes.starts_with("x:") || axes.ends_with(":y")) {
+    throw InputError("{} in {} has the axes {}. Store it in the order {}", path, file.name(), axes,
+                     kScanAxes);
+  }
+}
+
+void require_volume_axes(const hdf5::Reader& file, const std::string& path) {
+  if (lower_case(file.text(path, "axes").value_or("")).starts_with("theta")) {
+    throw InputError(
+        "{} in {} is a scan, not a volume. Give a volume, or --dataset {} for a simulated scan's true volume",
+        path, file.name(), kPhantomPath);
+  }
+}
+
+}  // namespace strata

@@ -1,0 +1,46 @@
+// Where things are in the HDF5 files that are read and written. See docs/files.md.
+#pragma once
+
+#include "geometry/geometry_spec.hpp"
+#include "io/hdf5.hpp"
+
+namespace strata {
+
+/// Raise it with any change that an older release would misread.
+inline constexpr Index kFormatVersion = 1;
+
+inline const std::string kDataPath = "/exchange/data";
+inline const std::string kFlatsPath = "/exchange/data_white";
+inline const std::string kDarksPath = "/exchange/data_dark";
+inline const std::string kPhantomPath = "/phantom/data";
+
+/// Opens a file, unless a later release wrote it in a later format.
+hdf5::Reader open_input(const std::filesystem::path& path);
+
+/// Versions, and the deck that repeats the run.
+void write_provenance(hdf5::Writer& file, const std::string& command, const std::string& settings);
+
+GeometrySpec read_geometry(const hdf5::Reader& file, Remarks& remarks);
+
+/// As read_geometry finds it, with the attributes of /exchange/data that make it a scan.
+void write_scan_description(hdf5::Writer& file, const ResolvedGeometry& resolved, const std::string& units);
+
+/// The vectors that a volume was made from.
+void write_geometry_used(hdf5::Writer& file, const ScanGeometry& geometry);
+
+/// What a stored volume says of its grid.
+struct StoredGrid {
+  std::optional<double> voxel;
+  std::optional<Vec3> origin;
+  bool in_millimetres = false;
+};
+
+StoredGrid read_grid(const hdf5::Reader& file, const std::string& path);
+void write_grid(hdf5::Writer& file, const std::string& path, const Grid& grid, const std::string& length_unit,
+                const std::string& value_unit);
+
+/// Refuses a dataset whose `axes` attribute shows that it is not the kind of array wanted.
+void require_scan_axes(const hdf5::Reader& file, const std::string& path);
+void require_volume_axes(const hdf5::Reader& file, const std::string& path);
+
+}  // namespace strata

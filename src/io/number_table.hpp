@@ -1,0 +1,28 @@
+// Lists of numbers in text files, as people and spreadsheets save them.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/index.hpp"
+
+namespace strata {
+
+/// The whole of `text` as a number, or nothing.
+std::optional<double> parse_number(std::string_view text);
+
+/// The bytes of a text file that a user typed.
+std::string read_text_file(const std::filesystem::path& path);
+
+using NumberTable = std::vector<std::vector<double>>;
+
+/// Rows of `least` to `most` finite numbers, separated by spaces, tabs, commas or semicolons. Empty rows,
+/// # comments and text above the first row are skipped. A one-column table may also be written as one line.
+/// `row_help` says what a row should hold, for messages.
+NumberTable read_number_table(const std::filesystem::path& path, Index least, Index most,
+                              const std::string& row_help);
+
+}  // namespace strata

@@ -1,0 +1,34 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
+
+strata_layer(test_support
+  SOURCES support/backends.cpp support/problems.cpp support/reference_projector.cpp
+  USES strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda> GTest::gtest)
+
+add_executable(strata_tests geometry/geometry_test.cpp io/number_table_test.cpp kernels/projector_test.cpp
+                            kernels/ray_length_test.cpp mpi/decomposition_test.cpp)
+if(STRATA_HAS_CUDA)
+  target_sources(strata_tests PRIVATE kernels/tensor_tiling_test.cpp)
+endif()
+target_link_libraries(strata_tests PRIVATE strata_test_support strata_io strata_mpi GTest::gmock GTest::gtest_main)
+gtest_discover_tests(strata_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+
+# Open MPI 4 and 5 each have their own switch for more ranks than cores.
+set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+                    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
+add_executable(strata_mpi_tests mpi/transport_test.cpp)
+target_link_libraries(strata_mpi_tests PRIVATE strata_test_support strata_mpi)
+foreach(ranks 2 3)
+  add_test(NAME Transports.On${ranks}Ranks COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:strata_mpi_tests>)
+  set_tests_properties(Transports.On${ranks}Ranks PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
+endforeach()
+
+file(GLOB command_tests CONFIGURE_DEPENDS app/test_*.py)
+foreach(file ${command_tests})
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME Commands.${name} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(Commands.${name} PROPERTIES TIMEOUT 1200
+    ENVIRONMENT "STRATA=$<TARGET_FILE:strata>;MPIEXEC=${MPIEXEC_EXECUTABLE};${mpi_environment}")
+endforeach()

@@ -1,0 +1,95 @@
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = os.environ.get("STRATA", str(ROOT / "build/bin/strata"))
+MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
+
+# NCCL takes ranks on one GPU if they seem to be on different hosts. That proves correctness only.
+AS_SEPARATE_HOSTS = [
+    "sh",
+    "-c",
+    (
+        "export NCCL_HOSTID=rank-$OMPI_COMM_WORLD_RANK NCCL_NET=Socket NCCL_SOCKET_IFNAME=lo "
+        'NCCL_IB_DISABLE=1 NCCL_RAS_ENABLE=0; exec "$@"'
+    ),
+    "sh",
+]
+
+GEOMETRIES = {
+    "parallel": "--center 18.3",
+    "cone": "--sod 90 --sdd 200 --pixel-size 1 --center 20.1 --center-row 12",
+    "helical": "--sod 90 --sdd 200 --pixel-size 1 --helix-pitch 7 --angles 0:1000 --views 150 --detector 40 14"
+    " --detector-roll 3",
+    "laminography": "--lamino-angle 30 --detector 44 44",
+}
+
+
+class Strata:
+    def __init__(self, backend):
+        self.backend = backend
+
+    def command(self, line, ranks=1):
+        words = [PROGRAM, *shlex.split(line)]
+        if words[1:2] in (["recon"], ["simulate"], ["project"], ["backproject"]) and "--backend" not in words:
+            words += ["--backend", self.backend]
+        if ranks == 1:
+            return words
+        return [MPIEXEC, "-n", str(ranks), *(AS_SEPARATE_HOSTS if "nccl" in words else []), *words]
+
+    def attempt(self, line, ranks=1, **options):
+        command = self.command(line, ranks)
+        return subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **options)
+
+    def __call__(self, line, ranks=1):
+        """Returns what a successful run printed."""
+        result = self.attempt(line, ranks)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout + result.stderr
+
+    def result(self, line, ranks=1):
+        """Runs a command into out.h5, and returns its array."""
+        self.log = self(f"{line} -o out.h5 --overwrite", ranks)
+        return read("out.h5")
+
+    def refuses(self, line, cause, ranks=1, **options):
+        before = sorted(Path().iterdir())
+        result = self.attempt(line, ranks, **options)
+        messages = [text for text in result.stderr.splitlines() if text.startswith("strata: error: ")]
+        assert result.returncode == 2, result.stdout + result.stderr
+        assert len(messages) == 1, result.stderr
+        assert ranks > 1 or result.stderr == messages[0] + "\n"
+        assert cause in messages[0]
+        assert "Iteration" not in result.stdout
+        assert sorted(Path().iterdir()) == before
+
+
+def read(path, dataset="exchange/data"):
+    with h5py.File(path) as file:
+        return file[dataset][()]
+
+
+def attributes(path, name="exchange/data"):
+    with h5py.File(path) as file:
+        return dict(file[name].attrs)
+
+
+def write_scan(path, data, theta=None, flats=None, darks=None, units="degrees", **storage):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("exchange/data", data=data, **storage)
+        for name, values in (("theta", theta), ("data_white", flats), ("data_dark", darks)):
+            if values is not None:
+                file[f"exchange/{name}"] = values
+        if theta is not None and units:
+            file["exchange/theta"].attrs["units"] = units
+
+
+def error(actual, expected):
+    """Relative L2."""
+    assert actual.shape == expected.shape
+    return np.linalg.norm(actual.astype(float) - expected) / np.linalg.norm(expected.astype(float))

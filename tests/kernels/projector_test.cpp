@@ -1,0 +1,219 @@
+// Holds every projector of every back end against the double-precision reference.
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "tests/support/backends.hpp"
+#include "tests/support/problems.hpp"
+#include "tests/support/reference_projector.hpp"
+
+namespace strata::testing {
+namespace {
+
+struct Expectation {
+  double tolerance;  ///< relative L2 error on white noise
+  std::set<Family> must_serve;
+};
+
+const std::set<Family> kAnyGeometry(kFamilies.begin(), kFamilies.end());
+const std::set<Family> kSlicewise{Family::parallel, Family::parallel_resampled};
+
+const std::map<std::string, Expectation> kExpectations{
+    {"cpu-slicewise", {2e-5, kSlicewise}}, {"cpu-general", {2e-5, kAnyGeometry}},
+    {"cuda-tensor", {8e-4, {}}},  // not every card has the shared memory, or the tensor cores
+    {"cuda-tensor-99k", {8e-4, {}}},       {"cuda-texture", {5e-3, kAnyGeometry}},
+    {"cuda-full", {2e-5, kAnyGeometry}},
+};
+
+class Projectors : public BackendTest {
+ protected:
+  /// Calls `visit(name, projector)` for each kind that serves `part`.
+  template <class Visit>
+  void for_each_kind(const Subproblem& part, Visit visit) {
+    for (const ProjectorKind& kind : backend().projector_kinds()) {
+      if (!kind.workspace(part)) continue;
+      SCOPED_TRACE(kind.name);
+      visit(kind.name, *kind.make(part));
+    }
+  }
+
+  /// Float positions lose accuracy in proportion to their size; `slack` allows for a wide problem.
+  std::set<std::string> expect_reference(const Subproblem& part, double slack = 0) {
+    const std::vector<float> volume = noise(part.volume_extent().size(), 1);
+    const std::vector<float> scan = noise(part.scan_extent().size(), 2);
+    const std::vector<double> projected = reference_forward(part, volume);
+    const std::vector<double> smeared = reference_back(part, scan);
+    std::set<std::string> served;
+    for_each_kind(part, [&](const std::string& name, Operator& projector) {
+      EXPECT_LE(relative_error(forward(projector, part, volume), projected),
+                kExpectations.at(name).tolerance + slack)
+          << "forward";
+      EXPECT_LE(relative_error(back(projector, part, scan), smeared),
+                kExpectations.at(name).tolerance + slack)
+          << "back";
+      served.insert(name);
+    });
+    EXPECT_FALSE(served.empty());
+    return served;
+  }
+};
+
+TEST_P(Projectors, MatchTheReferenceOnRandomGeometry) {
+  for (const Family family : kFamilies) {
+    for (unsigned seed = 0; seed < 4; ++seed) {
+      SCOPED_TRACE(std::string(name_of(family)) + ", seed " + std::to_string(seed));
+      const std::set<std::string> served = expect_reference(random_problem(family, seed));
+      for (const ProjectorKind& kind : backend().projector_kinds()) {
+        EXPECT_TRUE(served.contains(kind.name) || !kExpectations.at(kind.name).must_serve.contains(family))
+            << kind.name;
+      }
+    }
+  }
+}
+
+TEST_P(Projectors, MatchTheReferenceOnAThinSlabAndSomeRows) {
+  for (const Family family : kFamilies) {
+    for (unsigned seed = 10; seed < 13; ++seed) {
+      SCOPED_TRACE(std::string(name_of(family)) + ", seed " + std::to_string(seed));
+      Subproblem part = random_problem(family, seed);
+      part.slab = intersection(part.slab, {part.grid.nz / 2, part.grid.nz / 2 + 1 + Index{seed % 3} * 2});
+      part.rows = {part.rows.end / 4, part.rows.end - 1};
+      expect_reference(part);
+    }
+  }
+}
+
+TEST_P(Projectors, MatchTheReferenceOn65Columns33Rows91Views) {
+  expect_reference(whole_problem(plain_orbit({65, 33}, 91), {65, 65, 33, 1, {}}));
+}
+
+TEST_P(Projectors, MatchTheReferenceWithMoreViewsThanAnArrayHasLayers) {
+  for (const Index views : {2049, 16385}) {
+    expect_reference(whole_problem(plain_orbit({8, 8}, views), {8, 8, 8, 1, {}}));
+    expect_reference(whole_problem(cone_orbit({8, 8}, views, 30), {8, 8, 8, 1, {}}));
+  }
+}
+
+TEST_P(Projectors, MatchTheReferenceOnWideSlicesWithFewOrCloseViews) {
+  for (const double arc : {180., 3.}) {
+    for (const double voxel : {0.5, 1., 2.}) {
+      SCOPED_TRACE("arc " + std::to_string(arc) + ", voxel " + std::to_string(voxel));
+      Orbit orbit = plain_orbit({601, 2}, 19, arc);
+      for (double& angle : orbit.angles) angle += 43;
+      expect_reference(whole_problem(orbit, {523, 489, 2, voxel, {}}), 1e-4);
+    }
+  }
+}
+
+TEST_P(Projectors, MatchTheReferenceForExtremeVoxelSizes) {
+  for (const double voxel : {0.07, 9.}) {
+    expect_reference(whole_problem(plain_orbit({61, 17}, 23), {23, 21, 9, voxel, {}}), 1e-4);
+    expect_reference(whole_problem(cone_orbit({61, 17}, 24, 900), {23, 23, 9, voxel, {}}), 1e-4);
+  }
+}
+
+TEST_P(Projectors, GiveTwoForACubeOfEightOnes) {
+  const Subproblem part = whole_problem(plain_orbit({2, 2}, 1), {2, 2, 2, 1, {}});
+  for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+    EXPECT_EQ(forward(projector, part, std::vector<float>(8, 1)), std::vector<float>(4, 2));
+  });
+}
+
+TEST_P(Projectors, KeepTheTotalOfADiscAtSpecialAngles) {
+  for (const Index side : {40, 41}) {
+    Orbit orbit = plain_orbit({side, 1}, 1);
+    orbit.angles = {0, 45, 90, 135, 180, 360};
+    const Subproblem part = whole_problem(orbit, {side, side, 1, 1, {}});
+    std::vector<float> disc;
+    for (Index y = 0; y < side; ++y) {
+      for (Index x = 0; x < side; ++x) disc.push_back(std::hypot(x - 25, y - 16) < 9 ? 1 : 0);
+    }
+    const double total = std::accumulate(disc.begin(), disc.end(), 0.);
+    for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+      const std::vector<float> scan = forward(projector, part, disc);
+      for (auto view = scan.begin(); view != scan.end(); view += side)
+        EXPECT_NEAR(std::accumulate(view, view + side, 0.), total, 0.01 * total);
+    });
+  }
+}
+
+TEST_P(Projectors, AreIndifferentToTheScaleOfTheData) {
+  for (const Family family : {Family::parallel, Family::cone_quarter_turns}) {
+    const Subproblem part = random_problem(family, 0);
+    const std::vector<float> volume = noise(part.volume_extent().size(), 3);
+    for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+      for (const int exponent : {-60, 60}) {
+        const auto scaled = [exponent](std::vector<float> values) {
+          for (float& value : values) value = std::ldexp(value, exponent);
+          return values;
+        };
+        EXPECT_LE(relative_error(forward(projector, part, scaled(volume)),
+                                 scaled(forward(projector, part, volume))),
+                  1e-6);
+      }
+    });
+  }
+}
+
+TEST_P(Projectors, AddAWeightedBackProjectionToTheVolume) {
+  for (const Family family : {Family::parallel, Family::cone_quarter_turns, Family::arbitrary}) {
+    const Subproblem part = random_problem(family, 0);
+    const Extent extent = part.volume_extent();
+    ASSERT_GT(extent.planes, 5);
+    const std::vector<float> scan = noise(part.scan_extent().size(), 4);
+    const std::vector<float> start = noise(extent.size(), 5);
+    const std::vector<float> stored = noise(extent.size() - 2 * extent.plane_size(), 6);
+    const Field weights = upload({extent.planes - 2, extent.rows, extent.columns}, stored);
+    for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+      std::vector<float> expected = back(projector, part, scan);
+      for (Index i = 0; i < extent.size(); ++i) {
+        const Index slice = i / extent.plane_size();
+        const Index skipped = slice < 2 ? 0 : slice == 2 ? 1 : 2;  // slices 1 to 3 are stored once
+        expected[i] = start[i] + stored[i - skipped * extent.plane_size()] * expected[i];
+      }
+      const Field input = upload(part.scan_extent(), scan);
+      Field volume = upload(extent, start);
+      projector.back(input, volume, {weights.data(), extent.plane_size(), {1, 4}});
+      EXPECT_LE(relative_error(download(volume), expected), 1e-6);
+    });
+  }
+}
+
+TEST_P(Projectors, ReachACubeInTheLastOfMoreThan2To32Voxels) {
+  if (!large_tests_wanted() || backend().computes_on_host())
+    GTEST_SKIP() << "needs STRATA_TEST_LARGE and a GPU with 40 GiB";
+  constexpr Index kSide = 2048;
+  constexpr Index kSlices = 1040;
+  constexpr Index kCube = 8;
+  Orbit orbit = plain_orbit({kSide, kSlices}, 1);
+  orbit.angles = std::vector<double>(2040, 0);  // more than 2^32 pixels too
+  orbit.angles.back() = 90;
+  const Subproblem part = whole_problem(orbit, {kSide, kSide, kSlices, 1, {}});
+  Field volume(backend(), part.volume_extent());
+  Field scan(backend(), part.scan_extent());
+  const auto last_of = [&](const Field& field, Index before_end) {
+    float value = NAN;
+    backend().copy(&value, field.data() + field.size() - 1 - before_end, 1);
+    backend().synchronize();
+    return value;
+  };
+  for_each_kind(part, [&](const std::string& name, Operator& projector) {
+    if (name == "cuda-full") return;  // the code of cuda-texture, four times slower
+    fill(backend(), volume, 0);
+    for (Index z = kSlices - kCube; z < kSlices; ++z) {
+      for (Index y = kSide - kCube; y < kSide; ++y)
+        backend().run(Fill{volume.data() + volume.extent().offset(z, y, kSide - kCube), 1}, {1, 1, kCube});
+    }
+    projector.forward(volume, scan);
+    EXPECT_NEAR(last_of(scan, 0), kCube, 1e-3);
+    EXPECT_NEAR(last_of(scan, kCube), 0, 1e-3);
+    projector.back(scan, volume, {});
+    EXPECT_NEAR(last_of(volume, 0), 1 + kCube * 2040, 1);
+    EXPECT_NEAR(last_of(volume, kCube), kCube, 1e-2);
+  });
+}
+
+STRATA_ON_EACH_BACKEND(Projectors);
+
+}  // namespace
+}  // namespace strata::testing

@@ -1,0 +1,116 @@
+// Runs on two ranks or more. A failure on any rank fails the program.
+#include "mpi/transport.hpp"
+
+#include "tests/support/backends.hpp"
+
+namespace strata::testing {
+namespace {
+
+class Transports : public BackendTest {
+ protected:
+  template <class Visit>
+  void for_each_transport(Visit visit) {
+    visit(*make_mpi_transport(backend(), world));
+#ifdef STRATA_HAS_NCCL
+    SCOPED_TRACE("NCCL");
+    if (!backend().computes_on_host()) visit(*make_nccl_transport(backend(), world));
+#endif
+  }
+
+  float read(const Buffer<float>& buffer, Index index) {
+    float value = NAN;
+    backend().copy(&value, buffer.data() + index, 1);
+    backend().synchronize();
+    return value;
+  }
+
+  const Communicator world = Communicator::world();  // NOLINT(misc-non-private-member-variables-in-classes)
+};
+
+std::vector<float> pattern(Index count, int factor) {
+  std::vector<float> values(count);
+  for (Index i = 0; i < count; ++i) values[i] = static_cast<float>(i % 1009 * factor);
+  return values;
+}
+
+constexpr Index kSeveralPieces = 5'000'003;
+
+TEST_P(Transports, SumOverAllRanks) {
+  for_each_transport([&](Transport& transport) {
+    Field values = upload({1, 1, kSeveralPieces}, pattern(kSeveralPieces, world.rank() + 1));
+    transport.sum_in_place(values.data(), values.size());
+    EXPECT_TRUE(download(values) == pattern(kSeveralPieces, world.size() * (world.size() + 1) / 2));
+  });
+}
+
+TEST_P(Transports, SwapDifferentLengthsWithEveryPeer) {
+  for_each_transport([&](Transport& transport) {
+    const Field outgoing = upload({1, 1, kSeveralPieces}, pattern(kSeveralPieces, world.rank() + 1));
+    std::vector<Field> incoming;
+    std::vector<Swap> swaps;
+    for (int peer = 0; peer < world.size(); ++peer) {
+      if (peer == world.rank()) continue;
+      Field& field = incoming.emplace_back(backend(), Extent{1, 1, kSeveralPieces / (peer + world.rank())});
+      swaps.push_back({peer, outgoing.data(), field.data(), field.size()});
+    }
+    transport.swap(swaps);
+    for (std::size_t i = 0; i < swaps.size(); ++i)
+      EXPECT_TRUE(download(incoming[i]) == pattern(swaps[i].count, swaps[i].peer + 1));
+  });
+}
+
+TEST_P(Transports, CarryMoreThan2To31ElementsIntact) {
+  if (!large_tests_wanted() || world.size() != 2)
+    GTEST_SKIP() << "needs STRATA_TEST_LARGE, two ranks and 34 GiB";
+  const Extent extent{2049, 1024, 1024};
+  for_each_transport([&](Transport& transport) {
+    Field outgoing(backend(), extent);
+    Field incoming(backend(), extent);
+    for (Index plane = 0; plane < extent.planes; ++plane) {
+      backend().run(Fill{outgoing.plane(plane), static_cast<float>(2 * plane + world.rank())},
+                    {1, extent.rows, extent.columns});
+    }
+    transport.swap(std::array{Swap{1 - world.rank(), outgoing.data(), incoming.data(), extent.size()}});
+    transport.sum_in_place(outgoing.data(), extent.size());
+    for (Index plane = 0; plane < extent.planes; ++plane) {
+      const Index last = (plane + 1) * extent.plane_size() - 1;
+      EXPECT_EQ(read(incoming, last), 2 * plane + 1 - world.rank());
+      EXPECT_EQ(read(outgoing, last), 4 * plane + 1);
+    }
+  });
+}
+
+STRATA_ON_EACH_BACKEND(Transports);
+
+TEST(Agreement, OneRanksFailureReachesAll) {
+  const Communicator world = Communicator::world();
+  try {
+    world.agree([&] {
+      if (world.rank() == world.size() - 1) throw InputError("seen by rank {}", world.rank());
+    });
+    ADD_FAILURE() << "no error arrived";
+  } catch (const AgreedError& error) {
+    EXPECT_EQ(error.what(), fmt::format("seen by rank {}", world.size() - 1));
+    EXPECT_EQ(error.status(), ExitStatus::bad_input);
+  }
+}
+
+}  // namespace
+}  // namespace strata::testing
+
+int main(int argc,
+         char** argv) {  // NOLINT(bugprone-exception-escape): an escape fails the test, as it should
+  ::testing::InitGoogleTest(&argc, argv);
+  const strata::MpiSession mpi;
+  const strata::Communicator world = strata::Communicator::world();
+  // NCCL takes ranks on one GPU if they seem to be on different hosts. That proves correctness only.
+  const std::string host = fmt::format("rank-{}", world.rank());
+  for (const auto& [name, value] : {std::pair("NCCL_HOSTID", host.c_str()),
+                                    {"NCCL_NET", "Socket"},
+                                    {"NCCL_SOCKET_IFNAME", "lo"},
+                                    {"NCCL_IB_DISABLE", "1"},
+                                    {"NCCL_RAS_ENABLE", "0"}}) {
+    if (setenv(name, value, 1) != 0) return 1;
+  }
+  return world.all(RUN_ALL_TESTS() == 0) ? 0 : 1;
+}

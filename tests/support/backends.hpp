@@ -1,0 +1,41 @@
+// Runs a test on each back end, and moves its arrays.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "kernels/common/operator.hpp"
+
+namespace strata::testing {
+
+/// Null if this build or this machine has no such back end. STRATA_TEST_REQUIRE_GPU makes that a failure.
+std::unique_ptr<Backend> make_backend(const std::string& name);
+
+/// Tests that take tens of gigabytes run only where STRATA_TEST_LARGE is set.
+inline bool large_tests_wanted() { return std::getenv("STRATA_TEST_LARGE") != nullptr; }
+
+class BackendTest : public ::testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    backend_ = make_backend(GetParam());
+    if (!backend_) GTEST_SKIP() << "no GPU, or a build without CUDA";
+  }
+
+  Backend& backend() { return *backend_; }
+  Field upload(Extent extent, const std::vector<float>& values);
+  std::vector<float> download(const Field& field);
+
+  /// The scan starts as NaN, which shows any pixel that is not written.
+  std::vector<float> forward(Operator& projector, const Subproblem& part, const std::vector<float>& volume);
+  std::vector<float> back(Operator& projector, const Subproblem& part, const std::vector<float>& scan);
+
+ private:
+  std::unique_ptr<Backend> backend_;
+};
+
+#define STRATA_ON_EACH_BACKEND(Suite)                                   \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::Values("cpu", "cuda"), \
+                           [](const auto& test) { return test.param; })
+
+}  // namespace strata::testing
