@@ -17,7 +17,13 @@ struct VoxelWeights {
   }
 
   STRATA_PORTABLE float at(Index slice, Index within_slice) const {
-    return data == nullptr ? 1.0F : data[stored_slice(slice) * slice_size + within_slice];
+    if (data == nullptr) return 1;
+    const float* weight = data + stored_slice(slice) * slice_size + within_slice;
+#ifdef __CUDA_ARCH__
+    return __ldg(weight);  // read-only, so it need not wait for the stores before it
+#else
+    return *weight;
+#endif
   }
 };
 
@@ -28,8 +34,15 @@ struct Sink {
   VoxelWeights weights;
 
   STRATA_PORTABLE float& at(Index level, Index offset) const { return data[level * level_stride + offset]; }
+
+  /// A launch adds to each element once at most.
   STRATA_PORTABLE void add(Index level, Index offset, float value) const {
+#ifdef __CUDA_ARCH__
+    atomicAdd(&at(level, offset),
+              weights.at(level, offset) * value);  // the thread need not wait for the old value
+#else
     at(level, offset) += weights.at(level, offset) * value;
+#endif
   }
 };
 

@@ -24,7 +24,7 @@ Index staged_floats(const Subproblem& part) {
 STRATA_VECTORISED Run sum_planes(const BorderedImages& staged, Range planes, const RayMap<float>& map,
                                  float row, int first_column, int count) {
   const BorderedImages images = staged;
-  Run a, a_slope, b, b_slope, step;  // NOLINT(readability-isolate-declaration)
+  Run a, a_slope, b, b_slope, step;
   for (int i = 0; i < count; ++i) {
     const Track<float> track = map(row, static_cast<float>(first_column + i));
     a[i] = track.a;

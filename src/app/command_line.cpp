@@ -22,11 +22,10 @@ void declare(CLI::App& program, const CommandInfo& info) {
   unused.command = info.command;
   for (const OptionSpec& spec : option_table(unused)) {
     const std::string names = (spec.name == "output" ? "-o," : "") + flag_of(spec);
-    CLI::Option* option = std::holds_alternative<bool*>(spec.target) ? command->add_flag(names, spec.help)
-                                                                     : command->add_option(names, spec.help)
-                                                                           ->type_name(spec.form)
-                                                                           ->type_size(spec.value_count())
-                                                                           ->expected(1);
+    CLI::Option* option =
+        std::holds_alternative<bool*>(spec.target)
+            ? command->add_flag(names, spec.help)
+            : command->add_option(names, spec.help)->type_name(spec.form)->expected(1, spec.value_count());
     option->group(spec.group);
   }
 }

@@ -29,7 +29,9 @@ def test_every_process_grid_gives_the_one_rank_volume(each_backend, geometry):
     residual = read("out.h5", "process/residual")
     for ranks, groups in [(2, 1), (3, 1), (5, 1), (4, 2), (3, 3)]:
         volume = strata.result(f"{recon} --view-groups {groups} {joined(strata)}", ranks)
-        print(f"{geometry} on {strata.backend}, {ranks} ranks, {groups} groups: {error(volume, expected):.1e}")
+        print(
+            f"{geometry} on {strata.backend}, {ranks} ranks, {groups} groups: {error(volume, expected):.1e}"
+        )
         assert error(volume, expected) < tolerance(strata)
         np.testing.assert_allclose(read("out.h5", "process/residual"), residual, rtol=tolerance(strata))
         assert ("by NCCL" if strata.backend == "cuda" else "by MPI") in strata.log
@@ -39,9 +41,14 @@ def test_every_process_grid_gives_the_one_rank_volume(each_backend, geometry):
 def test_the_operators_alone_do_not_depend_on_ranks(each_backend, geometry):
     strata = each_backend
     strata(f"simulate -o scan.h5 {SIZE} {GEOMETRIES[geometry]}")
-    for command in (f"project scan.h5 --dataset /phantom/data {GEOMETRIES[geometry]}", f"backproject scan.h5 {SIZE}"):
+    for command in (
+        f"project scan.h5 --dataset /phantom/data {GEOMETRIES[geometry]}",
+        f"backproject scan.h5 {SIZE}",
+    ):
         expected = strata.result(command)
-        assert error(strata.result(f"{command} --view-groups 2 --transport mpi", 6), expected) < tolerance(strata)
+        assert error(strata.result(f"{command} --view-groups 2 --transport mpi", 6), expected) < tolerance(
+            strata
+        )
 
 
 def test_simulated_noise_depends_on_the_seed_and_not_on_ranks(strata):
@@ -55,7 +62,13 @@ def test_simulated_noise_depends_on_the_seed_and_not_on_ranks(strata):
 
 @pytest.mark.parametrize(
     ("slices", "views", "ranks", "options"),
-    [(100, 9, 8, ""), (3, 20, 4, ""), (3, 20, 4, "--view-groups 1"), (5, 181, 3, "--view-groups 3"), (4, 2, 3, "--view-groups 3")],
+    [
+        (100, 9, 8, ""),
+        (3, 20, 4, ""),
+        (3, 20, 4, "--view-groups 1"),
+        (5, 181, 3, "--view-groups 3"),
+        (4, 2, 3, "--view-groups 3"),
+    ],
 )
 def test_uneven_and_empty_shares(strata, slices, views, ranks, options):
     strata(f"simulate -o scan.h5 --size 12 12 {slices} --views {views} --sod 200 --sdd 300 --pixel-size 1")
@@ -73,7 +86,9 @@ def peak_memory(log):
 def test_each_of_four_ranks_needs_under_half_the_memory_of_one(each_backend, geometry):
     strata = each_backend
     strata(f"simulate -o scan.h5 --size 8 8 8 --detector 384 384 --views 24 {geometry}")
-    one, four = (peak_memory(strata("recon scan.h5 -o out.h5 --overwrite --iterations 1", ranks)) for ranks in (1, 4))
+    one, four = (
+        peak_memory(strata("recon scan.h5 -o out.h5 --overwrite --iterations 1", ranks)) for ranks in (1, 4)
+    )
     print(f"{strata.backend} {geometry}: arrays {four[0] / one[0]:.2f}, resident {four[1] / one[1]:.2f}")
     assert four[0] < one[0] / 2
     assert strata.backend == "cuda" or four[1] < one[1] / 2
@@ -104,5 +119,7 @@ def test_a_rank_that_dies_ends_the_job_and_leaves_no_output(strata, how):
 def test_ranks_that_share_a_gpu_use_mpi(each_backend):
     each_backend(f"simulate -o scan.h5 {SIZE}")
     command = each_backend.command("recon scan.h5 -o out.h5 --iterations 1", ranks=2)
-    log = subprocess.run(["env", "CUDA_VISIBLE_DEVICES=0", *command], capture_output=True, text=True, check=True)
+    log = subprocess.run(
+        ["env", "CUDA_VISIBLE_DEVICES=0", *command], capture_output=True, text=True, check=True
+    )
     assert "joined by MPI" in log.stdout

@@ -76,7 +76,9 @@ def test_bad_pixels_are_repaired_and_counted_once(each_backend, ranks):
     counts[1, 2, 3], counts[2, 2, 3] = 5, 0
     expected[3, 7, 4] = expected[9, 6, 0] = expected[:, 14, 10] = np.nan
     for view, row, column in np.argwhere(np.isnan(expected)):
-        expected[view, row, column] = np.nanmean(expected[view, row - 1 : row + 2, max(column - 1, 0) : column + 2])
+        expected[view, row, column] = np.nanmean(
+            expected[view, row - 1 : row + 2, max(column - 1, 0) : column + 2]
+        )
     expected[1:3, 2, 3] = np.log(1000)
     write_scan("scan.h5", counts, THETA, flats, darks)
     expected = back_projection(each_backend, expected)
@@ -109,7 +111,13 @@ def test_options_override_the_file(strata):
     strata("simulate -o scan.h5 --size 8 8 4 --views 3 --sod 50 --sdd 100 --pixel-size 2 --center 3")
     Path("angles.txt").write_bytes(b"\xef\xbb\xbfAngle (deg)\r\n-10\r\n\r\n50\r\n95.5\r\n")
     found = json.loads(strata("inspect scan.h5 --json --sdd 200 --angles angles.txt"))
-    assert [found[key] for key in ("geometry", "sod", "sdd", "center", "voxel_size")] == ["cone", 50, 200, 3, 0.5]
+    assert [found[key] for key in ("geometry", "sod", "sdd", "center", "voxel_size")] == [
+        "cone",
+        50,
+        200,
+        3,
+        0.5,
+    ]
     assert found["angles"] == [-10, 50, 95.5]
     assert json.loads(strata("inspect scan.h5 --json --angles -90:90"))["angles"] == [-90, 0, 90]
 

@@ -2,11 +2,11 @@
 
 import json
 import struct
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
-import tomllib
 from support import GEOMETRIES, ROOT, attributes, error, read, write_scan
 
 PHANTOM = "0.02 0 0 0 8 7 6 20\n0.03 3 -2 1.5 2.6 2.6 2.6\n"
@@ -51,7 +51,9 @@ def test_back_projection_is_close_to_the_adjoint(each_backend):
     simulate(each_backend, f"{GRID} {GEOMETRIES['cone']}")
     forward = each_backend.result(f"project scan.h5 --dataset /phantom/data {GEOMETRIES['cone']}")
     back = each_backend.result(f"backproject scan.h5 {GRID}")
-    assert np.vdot(back, read("scan.h5", "phantom/data")) == pytest.approx(np.vdot(forward, read("scan.h5")), rel=0.01)
+    assert np.vdot(back, read("scan.h5", "phantom/data")) == pytest.approx(
+        np.vdot(forward, read("scan.h5")), rel=0.01
+    )
 
 
 def test_the_last_residual_is_that_of_the_volume(strata):
@@ -67,7 +69,10 @@ def test_the_last_residual_is_that_of_the_volume(strata):
 def test_metres_and_micrometres_give_the_same_volume_scaled(each_backend, geometry):
     each_backend(f"simulate -o scan.h5 --size 24 24 12 {geometry.format([70, 140])}")
     metres, micrometres = (
-        unit * each_backend.result(f"recon scan.h5 --iterations 8 --pixel-size {unit} {geometry.format([70 * unit, 140 * unit])}")
+        unit
+        * each_backend.result(
+            f"recon scan.h5 --iterations 8 --pixel-size {unit} {geometry.format([70 * unit, 140 * unit])}"
+        )
         for unit in (1e-6, 1e3)
     )
     assert error(metres, micrometres) < 1e-4
@@ -109,7 +114,11 @@ def test_the_output_describes_itself_and_its_settings_repeat_the_run(strata):
     Path("deck.toml").write_text(f"scan = {json.dumps(name)}\nIterations = 3\nvoxel_size = 0.7\nmin = 0\n")
     log = strata("recon --config deck.toml -o volume.h5 --iterations 20 --origin 1 -2 0.5")
     described = attributes("volume.h5")
-    assert (described["voxel_size"], described["units"], list(described["origin"])) == (0.7, "1/mm", [1, -2, 0.5])
+    assert (described["voxel_size"], described["units"], list(described["origin"])) == (
+        0.7,
+        "1/mm",
+        [1, -2, 0.5],
+    )
     assert attributes("volume.h5", "/")["strata_format_version"] == 1
     assert read("volume.h5", "process/version").decode() == strata("--version").split()[1]
     assert read("volume.h5", "process/resumed_from") == 0
@@ -160,7 +169,9 @@ def test_auto_says_which_back_end_it_took_and_why(strata, has_gpu):
     assert "since" in log
 
 
-@pytest.mark.parametrize("deck", sorted((ROOT / "inputs").glob("simulate_*.toml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "deck", sorted((ROOT / "inputs").glob("simulate_*.toml")), ids=lambda path: path.stem
+)
 def test_the_example_decks_run(strata, deck):
     Path("inputs").symlink_to(ROOT / "inputs")
     strata(f"simulate --config {deck} -o scan.h5 --views 40")

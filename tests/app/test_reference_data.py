@@ -15,7 +15,9 @@ def test_agrees_with_astra(each_backend, data, case):
     geometry = f"--vectors vectors.txt --geometry {attributes(path, 'reference')['geometry']}"
     scan = read(path)
     detector = f"--detector {scan.shape[2]} {scan.shape[1]}"
-    forward = each_backend.result(f"project {path} --dataset /reference/volume --voxel-size 0.5 {detector} {geometry}")
+    forward = each_backend.result(
+        f"project {path} --dataset /reference/volume --voxel-size 0.5 {detector} {geometry}"
+    )
     sirt = each_backend.result(f"recon {path} {GRID} --iterations 20 {geometry}")
     errors = error(forward, scan), error(sirt, read(path, "reference/sirt_20"))
     print(f"{case} on {each_backend.backend}: forward {errors[0]:.1e}, SIRT {errors[1]:.1e}")
@@ -34,7 +36,9 @@ def test_agrees_with_astra(each_backend, data, case):
 def test_orbits_are_astras_vectors(strata, data, case, orbit):
     path = data / "astra" / f"{case}.h5"
     strata.result(f"recon {path} {GRID} --iterations 1 {orbit}")
-    np.testing.assert_allclose(read("out.h5", "process/geometry/vectors"), read(path, "reference/vectors"), atol=1e-9)
+    np.testing.assert_allclose(
+        read("out.h5", "process/geometry/vectors"), read(path, "reference/vectors"), atol=1e-9
+    )
 
 
 def filtered_back_projection(sinogram, degrees, center):

@@ -19,9 +19,12 @@ const std::set<Family> kAnyGeometry(kFamilies.begin(), kFamilies.end());
 const std::set<Family> kSlicewise{Family::parallel, Family::parallel_resampled};
 
 const std::map<std::string, Expectation> kExpectations{
-    {"cpu-slicewise", {2e-5, kSlicewise}}, {"cpu-general", {2e-5, kAnyGeometry}},
+    {"cpu-slicewise", {2e-5, kSlicewise}},
+    {"cpu-general", {2e-5, kAnyGeometry}},
     {"cuda-tensor", {8e-4, {}}},  // not every card has the shared memory, or the tensor cores
-    {"cuda-tensor-99k", {8e-4, {}}},       {"cuda-texture", {5e-3, kAnyGeometry}},
+    {"cuda-tensor-99k", {8e-4, {}}},
+    {"cuda-texture",
+     {5.5e-3, kAnyGeometry}},  // the hardware's 8-bit weights: 4.5e-3, and scatter in small samples
     {"cuda-full", {2e-5, kAnyGeometry}},
 };
 

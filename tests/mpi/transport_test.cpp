@@ -24,7 +24,7 @@ class Transports : public BackendTest {
     return value;
   }
 
-  const Communicator world = Communicator::world();  // NOLINT(misc-non-private-member-variables-in-classes)
+  const Communicator world = Communicator::world();
 };
 
 std::vector<float> pattern(Index count, int factor) {

@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it. They run in the project's root, and keep what they download in .deps.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+venv=$PWD/.deps/venv
+cuda_home=$PWD/.deps/cuda/nvidia/cu13
+PATH=$PATH:/usr/local/cuda/bin:$cuda_home/bin
+cores=$(nproc)
+
+# Installs those of the Debian or Ubuntu packages that are missing.
+install_packages() {
+  local missing=() package as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_python_packages() {
+  install_packages python3-venv
+  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+}

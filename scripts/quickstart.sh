@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Builds Strata, simulates a scan, and reconstructs it on two ranks, with a GPU or without.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+scripts/build.sh
+
+mkdir -p build/example
+launch=(mpirun --allow-run-as-root --oversubscribe -n 2 build/bin/strata)
+"${launch[@]}" simulate --config inputs/simulate_parallel.toml -o build/example/scan.h5 --overwrite
+"${launch[@]}" recon --config inputs/recon.toml build/example/scan.h5 -o build/example/volume.h5 --overwrite
+echo "Look at build/example/volume.slices.png"
