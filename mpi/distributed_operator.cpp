@@ -61,7 +61,7 @@ void DistributedOperator::sum_shared_rows(const std::vector<Transfer>& round, Fi
     swaps.push_back({static_cast<int>(transfer.peer_slab), outgoing_.data() + transfer.offset,
                      incoming_.data() + transfer.offset, extent(transfer).size()});
   }
-  links_.across_slabs()->swap(swaps);
+  links_.across_slabs()->exchange(swaps);
   for (const Transfer& transfer : round) backend_.run(AddRows{beside(transfer, incoming_)}, extent(transfer));
 }
 

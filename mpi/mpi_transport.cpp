@@ -26,9 +26,9 @@ class MpiTransport final : public Transport {
     backend_.synchronize();
   }
 
-  void swap(std::span<const Swap> swaps) override {
+  void exchange(std::span<const Swap> swaps) override {
     // Both ends of a swap must cut it alike, whatever other peers they have.
-    const Index length = greater<Index>(1, kPiece / ranks_.size());
+    const auto length = greater<Index>(1, kPiece / ranks_.size());
     Index longest = 0;
     for (const Swap& swap : swaps) longest = greater(longest, swap.count);
     for_each_piece({0, longest}, length, [&](Range piece) {

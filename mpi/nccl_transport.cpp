@@ -47,7 +47,7 @@ class NcclTransport final : public Transport {
     });
   }
 
-  void swap(std::span<const Swap> swaps) override {
+  void exchange(std::span<const Swap> swaps) override {
     complete([&](ncclComm_t communicator) {
       check_nccl(ncclGroupStart(), "exchanging rows");
       for (const Swap& swap : swaps) {

@@ -29,7 +29,7 @@ class Transport {
   virtual void sum_in_place(float* values, Index count) = 0;
 
   /// At most one swap for each peer.
-  virtual void swap(std::span<const Swap> swaps) = 0;
+  virtual void exchange(std::span<const Swap> swaps) = 0;
 };
 
 enum class TransportKind { mpi, nccl };

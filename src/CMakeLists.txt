@@ -10,7 +10,8 @@ endif()
 
 strata_layer(geometry
   SOURCES geometry/default_grid.cpp geometry/geometry.cpp geometry/geometry_spec.cpp geometry/orbit.cpp
-          geometry/phantom.cpp geometry/shadow.cpp geometry/subproblem.cpp geometry/validate.cpp
+          geometry/phantom.cpp geometry/quarter_turns.cpp
+          geometry/shadow.cpp geometry/subproblem.cpp geometry/validate.cpp
           geometry/view_maps.cpp
   USES strata_core)
 
@@ -25,7 +26,8 @@ strata_layer(preprocess SOURCES preprocess/load_scan.cpp USES strata_io)
 strata_layer(solvers SOURCES solvers/linear_system.cpp solvers/sirt.cpp USES strata_kernels)
 
 strata_layer(app
-  SOURCES app/backproject.cpp app/command_line.cpp app/deck.cpp app/distributed_problem.cpp app/inspect.cpp
+  SOURCES app/backproject.cpp app/bench.cpp app/bench_problems.cpp app/benchmark.cpp
+          app/command_line.cpp app/deck.cpp app/distributed_problem.cpp app/inspect.cpp
           app/options.cpp app/project.cpp app/recon.cpp app/scan_to_volume.cpp app/session.cpp app/setup.cpp
           app/shared_output.cpp app/simulate.cpp
   USES strata_preprocess strata_solvers strata_mpi strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>

@@ -1,5 +1,7 @@
-// Pointwise operations that only move data.
+// Pointwise operations that only fill or move data.
 #pragma once
+
+#include <cstdint>
 
 #include "kernels/common/site.hpp"
 
@@ -10,6 +12,24 @@ struct Fill {
   float value;
 
   STRATA_PORTABLE void operator()(Site site) const { data[site.offset] = value; }
+};
+
+/// Uniform from -1 to 1, and a function of the index alone, so that a reference needs no copy of the array.
+STRATA_PORTABLE float white_noise(Index index) {
+  auto bits = static_cast<std::uint64_t>(index + 1) * 0x9E3779B97F4A7C15U;  // the mixing steps of SplitMix64
+  bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;
+  bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBU;
+  return static_cast<float>(bits >> 40U) * 0x1p-23F - 1;
+}
+
+struct FillNoise {
+  float* data;
+  Index first_index;
+  float mean;
+
+  STRATA_PORTABLE void operator()(Site site) const {
+    data[site.offset] = mean + white_noise(first_index + site.offset);
+  }
 };
 
 /// Some rows of some views of a scan, beside a dense message of the same extent.

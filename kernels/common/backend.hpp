@@ -19,12 +19,18 @@ enum class Memory {
   transfer,  ///< on the host, and pinned if there is a GPU to copy to
 };
 
+/// A projector's answer for a geometry that it can serve.
+struct Offer {
+  Index workspace_bytes = 0;
+  bool recommended = true;  ///< false if a later kind would be faster
+};
+
 /// One implementation of the projector pair. All compute the same operator, up to rounding.
 struct ProjectorKind {
   std::string name;
   bool full_precision = false;
-  /// The bytes it would allocate, or nothing if it cannot serve this geometry.
-  std::function<std::optional<Index>(const Subproblem&)> workspace;
+  double peak_updates_per_second = 0;  ///< what the unit that binds it could deliver; 0 if unknown
+  std::function<std::optional<Offer>(const Subproblem&)> offer;
   std::function<std::unique_ptr<Operator>(const Subproblem&)> make;
 };
 

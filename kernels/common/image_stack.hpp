@@ -41,6 +41,26 @@ inline StackShape plane_stack(const Subproblem& part, int axis) {
           stride(axis_a(axis)),         stride(axis_b(axis)),    stride(axis)};
 }
 
+/// The bounds of some places on an image.
+struct Footprint {
+  float left = INFINITY;
+  float right = -INFINITY;
+  float top = INFINITY;
+  float bottom = -INFINITY;
+
+  STRATA_PORTABLE void include(const Hit<float>& hit) {
+    left = fminf(left, hit.column);
+    right = fmaxf(right, hit.column);
+    top = fminf(top, hit.row);
+    bottom = fmaxf(bottom, hit.row);
+  }
+
+  STRATA_PORTABLE bool meets(const StackShape& stack) const {
+    return right > -1 && left < static_cast<float>(stack.width) &&
+           bottom > static_cast<float>(stack.rows.first - 1) && top < static_cast<float>(stack.rows.end);
+  }
+};
+
 /// The steps k within `steps` at which low < start + k * slope < high, and perhaps one more at each end.
 STRATA_PORTABLE Range steps_between(float start, float slope, float low, float high, Range steps) {
   if (slope == 0) return start > low && start < high ? steps : Range{};

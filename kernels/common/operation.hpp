@@ -11,7 +11,7 @@
 
 namespace strata {
 
-using Operation = std::variant<Fill, PackRows, AddRows, WeighResidual, InvertCoverage, ApplyBounds,
+using Operation = std::variant<Fill, FillNoise, PackRows, AddRows, WeighResidual, InvertCoverage, ApplyBounds,
                                Correct<float>, Correct<std::uint16_t>, ProjectPhantom, SamplePhantom>;
 
 }  // namespace strata

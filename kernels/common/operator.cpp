@@ -1,6 +1,6 @@
 #include "kernels/common/operator.hpp"
 
-#include <stdexcept>
+#include "core/error.hpp"
 
 namespace strata {
 namespace {
@@ -19,16 +19,21 @@ class ZeroOperator : public Operator {
 
 }  // namespace
 
-ProjectorChoice choose_projector(Backend& backend, const Subproblem& part, Precision precision) {
+ProjectorChoice choose_projector(Backend& backend, const Subproblem& part, Precision precision,
+                                 const std::optional<std::string>& named) {
   if (part.empty()) {
-    return {"", 0,
-            [&backend](const Subproblem& /*part*/) { return std::make_unique<ZeroOperator>(backend); }};
+    return {{"", true, 0, nullptr,
+             [&backend](const Subproblem& /*part*/) { return std::make_unique<ZeroOperator>(backend); }}};
   }
+  std::string serving;
   for (const ProjectorKind& kind : backend.projector_kinds()) {
-    if (precision == Precision::full && !kind.full_precision) continue;
-    if (const auto bytes = kind.workspace(part)) return {kind.name, *bytes, kind.make};
+    const auto offer = precision == Precision::full && !kind.full_precision ? std::nullopt : kind.offer(part);
+    if (!offer) continue;
+    if (named ? named == kind.name : offer->recommended) return {kind, offer->workspace_bytes};
+    serving += " " + kind.name;
   }
-  throw std::logic_error("the back end has no general projector");
+  throw InputError("no kernel named '{}' serves this geometry here. Give one of:{}", named.value_or(""),
+                   serving);
 }
 
 }  // namespace strata

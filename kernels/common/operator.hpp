@@ -23,19 +23,21 @@ class Operator {
 enum class Precision { automatic, full };
 
 struct ProjectorChoice {
-  std::string name;
+  ProjectorKind kind;  ///< nameless for a part with nothing to project
   Index workspace_bytes = 0;
-  std::function<std::unique_ptr<Operator>(const Subproblem&)> make;
 };
 
-/// The fastest projector that serves `part`. Nothing is allocated until `make` is called.
-ProjectorChoice choose_projector(Backend& backend, const Subproblem& part, Precision precision);
+/// The fastest projector that serves `part`, or the one `named`. Nothing is allocated until kind.make is
+/// called.
+ProjectorChoice choose_projector(Backend& backend, const Subproblem& part, Precision precision,
+                                 const std::optional<std::string>& named = std::nullopt);
 
-/// Describes a projector class that has a constructor and a static workspace(), both of (backend, part).
+/// Describes a projector class that has a constructor and a static offer(), both of (backend, part).
 template <class Projector, class OwnBackend>
-ProjectorKind projector_kind(OwnBackend& backend, std::string name, bool full_precision) {
-  return {std::move(name), full_precision,
-          [&backend](const Subproblem& part) { return Projector::workspace(backend, part); },
+ProjectorKind projector_kind(OwnBackend& backend, std::string name, bool full_precision,
+                             double peak_updates_per_second = 0) {
+  return {std::move(name), full_precision, peak_updates_per_second,
+          [&backend](const Subproblem& part) { return Projector::offer(backend, part); },
           [&backend](const Subproblem& part) { return std::make_unique<Projector>(backend, part); }};
 }
 

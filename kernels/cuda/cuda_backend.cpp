@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "kernels/cuda/tensor_projector.hpp"
 #include "kernels/cuda/texture_projector.hpp"
+#include "kernels/cuda/window_projector.hpp"
 
 namespace strata {
 
@@ -18,7 +19,7 @@ CudaDevices find_cuda_devices() {
   return {count, ""};
 }
 
-CudaBackend::CudaBackend(int device) {
+CudaBackend::CudaBackend(int device) : device_(device) {
   check(cudaSetDevice(device), "selecting a GPU");
   check(cudaGetDeviceProperties(&properties_, device), "reading the GPU's properties");
   check(cudaStreamCreateWithFlags(stream_.receiver(), cudaStreamNonBlocking), "creating a stream");
@@ -41,10 +42,20 @@ Index CudaBackend::memory_available() const {
 }
 
 std::vector<ProjectorKind> CudaBackend::projector_kinds() {
-  return {projector_kind<TensorProjector<LargeTensorStages>>(*this, "cuda-tensor", false),
-          projector_kind<TensorProjector<SmallTensorStages>>(*this, "cuda-tensor-99k", false),
-          projector_kind<TextureProjector<Filtering::hardware>>(*this, "cuda-texture", false),
-          projector_kind<TextureProjector<Filtering::software>>(*this, "cuda-full", true)};
+  int kilohertz = 0;
+  check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device_), "reading the GPU's clock");
+  // Peaks are in updates a clock and multiprocessor. Shared memory delivers 128 bytes, of which an update
+  // takes 1 on the tensor cores and 8 from a window; the texture units deliver 4 samples, each of up to four
+  // turns.
+  const double clocks = 1e3 * kilohertz * properties_.multiProcessorCount;
+  return {
+      projector_kind<TensorProjector<LargeTensorStages>>(*this, "cuda-tensor", false, 128 * clocks),
+      projector_kind<TensorProjector<SmallTensorStages>>(*this, "cuda-tensor-99k", false, 128 * clocks),
+      projector_kind<TextureProjector<Texels::quarter_turns>>(*this, "cuda-symmetric", false, 16 * clocks),
+      projector_kind<WindowProjector<Stance::upright>>(*this, "cuda-upright", false, 16 * clocks),
+      projector_kind<WindowProjector<Stance::tilted>>(*this, "cuda-tilted", false, 16 * clocks),
+      projector_kind<TextureProjector<Texels::filtered>>(*this, "cuda-texture", false, 4 * clocks),
+      projector_kind<TextureProjector<Texels::exact>>(*this, "cuda-full", true, clocks)};
 }
 
 void* CudaBackend::allocate(Index bytes, Memory memory) {

@@ -36,6 +36,7 @@ class CudaBackend final : public Backend {
  private:
   void launch(const Operation& operation, Extent extent, double* sums) override;
 
+  int device_;
   cudaDeviceProp properties_{};
   CudaHandle<cudaStream_t, cudaStreamDestroy> stream_;
 };

@@ -19,11 +19,11 @@ class HalfScale {
   Buffer<float> largest_;
 };
 
-/// The power of two that brings `largest` to between 2^(exponent - 1) and 2^exponent.
-STRATA_PORTABLE float half_scale(float largest, int exponent) {
-  int own_exponent = 0;
-  frexpf(largest, &own_exponent);
-  return ldexpf(1.0F, clamped(exponent - own_exponent, -100, 100));
+/// The power of two that brings `largest` to between 2^14 and 2^15, just within half's range.
+STRATA_PORTABLE float half_scale(float largest) {
+  int exponent = 0;
+  frexpf(largest, &exponent);
+  return ldexpf(1.0F, clamped(15 - exponent, -100, 100));
 }
 
 }  // namespace strata

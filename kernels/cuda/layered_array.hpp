@@ -6,40 +6,36 @@
 
 namespace strata {
 
-enum class Filtering {
-  hardware,  ///< the texture units interpolate, with 8-bit weights
-  software,  ///< they return single texels
+enum class Texels {
+  filtered,       ///< floats, which the texture units interpolate with 8-bit weights
+  exact,          ///< floats, fetched one by one and interpolated in software
+  quarter_turns,  ///< four halves, one for each of four quarter turns, interpolated by the texture units
 };
 
 class LayeredArray {
  public:
-  static Index bytes_for(const CudaBackend& backend, const StackShape& stack);
+  static Index bytes_for(const CudaBackend& backend, const StackShape& stack, Texels texels);
 
-  LayeredArray(CudaBackend& backend, const StackShape& stack, Filtering filtering);
+  LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels);
   LayeredArray(const LayeredArray&) = delete;
   LayeredArray& operator=(const LayeredArray&) = delete;
-  ~LayeredArray() { backend_.account(-bytes_for(backend_, stack_)); }
+  ~LayeredArray() { backend_.account(-bytes_); }
 
   const StackShape& stack() const { return stack_; }
+
+  /// The layers that it holds at a time.
+  Index capacity() const { return capacity_; }
+
+  cudaSurfaceObject_t surface() const { return surface_.get(); }
 
   /// Zero outside the images.
   cudaTextureObject_t texture() const { return texture_.get(); }
 
-  /// Fills the array from `data` a range of layers at a time, and calls `use(layers)` after each.
-  template <class Use>
-  void for_each_batch(const float* data, Use use) {
-    for_each_piece(stack_.layers, capacity_, [&](Range layers) {
-      fill({stack_, data}, layers);
-      use(layers);
-    });
-  }
-
  private:
-  void fill(const ImageStack& stack, Range layers);
-
   CudaBackend& backend_;
   StackShape stack_;
   Index capacity_;
+  Index bytes_;
   CudaHandle<cudaArray_t, cudaFreeArray> array_;
   CudaHandle<cudaSurfaceObject_t, cudaDestroySurfaceObject> surface_;
   CudaHandle<cudaTextureObject_t, cudaDestroyTextureObject> texture_;

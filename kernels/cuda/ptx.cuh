@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "kernels/cuda/check.hpp"
+
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 #define STRATA_FROM_SM80 1
 #else
@@ -13,11 +15,53 @@
 
 namespace strata {
 
+/// Whether the version of `kernel` that this GPU would run was compiled with those instructions.
+template <class Kernel>
+bool is_from_sm80(Kernel* kernel) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  return attributes.ptxVersion >= 80;
+}
+
+template <class Kernel>
+void allow_shared_memory(Kernel* kernel, int bytes) {
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+        "reserving shared memory");
+}
+
 __device__ inline unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
 __device__ inline unsigned bits_of(__half2 pair) { return *reinterpret_cast<const unsigned*>(&pair); }
+
+__device__ inline __half2 halves_of(unsigned bits) { return *reinterpret_cast<const __half2*>(&bits); }
+
+/// Hides a value's origin, so that it stays in a register and is not worked out again at each use.
+__device__ inline unsigned opaque(unsigned value) {
+  return __shfl_sync(0xffffffffU, value, threadIdx.x % 32);
+}
+
+/// One 16-byte load, where the compiler would load each small member alone.
+template <class T>
+__device__ T load_shared_record(unsigned address) {
+  static_assert(sizeof(T) == sizeof(uint4) && alignof(T) == alignof(uint4));
+  uint4 words;
+  asm volatile("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+               : "r"(address)
+               : "memory");
+  T value;
+  memcpy(&value, &words, sizeof value);
+  return value;
+}
+
+template <int Offset>
+__device__ unsigned load_shared(unsigned address) {
+  unsigned word;
+  asm volatile("ld.shared.b32 %0, [%1 + %2];" : "=r"(word) : "r"(address), "n"(Offset));
+  return word;
+}
 
 /// A barrier whose phase ends when `count` arrivals, and all copies tied to it, have come in.
 class PhaseBarrier {
@@ -44,7 +88,7 @@ class PhaseBarrier {
         : "memory");
   }
 
-  /// The phase also waits for this thread's earlier copy_async calls.
+  /// The phase also waits for this thread's earlier asynchronous copies.
   __device__ void await_async_copies() {
     asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(address()) : "memory");
   }
@@ -76,10 +120,13 @@ __device__ inline void fence_before_bulk_copies() {
 }
 
 /// 16 bytes.
-__device__ inline void copy_async(unsigned to, const void* from) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(__cvta_generic_to_global(from))
+__device__ inline void copy_async_or_zero(unsigned to, const void* from, bool copies) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(__cvta_generic_to_global(from)),
+               "r"(copies ? 16 : 0)
                : "memory");
 }
+
+__device__ inline void wait_for_async_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
 /// Four 8 x 8 matrices of halves, transposed; lane l names row l % 8 of matrix l / 8.
 __device__ inline void load_matrices(unsigned (&matrices)[4], unsigned row) {

@@ -10,7 +10,8 @@ namespace strata {
 struct StagingTile {
   static constexpr int kThreads = 256;
 
-  __host__ __device__ explicit StagingTile(const StackShape& stack) : transposes_(stack.column_stride != 1) {}
+  __host__ __device__ explicit StagingTile(bool transposes) : transposes_(transposes) {}
+  __host__ __device__ explicit StagingTile(const StackShape& stack) : StagingTile(stack.column_stride != 1) {}
 
   dim3 grid(Index layers, Index columns, Index depth) const {
     return dim3(divide_up(layers, kThreads / width()), divide_up(columns, width()), depth);

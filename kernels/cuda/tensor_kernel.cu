@@ -13,27 +13,40 @@ namespace {
 constexpr int kThreads = (kTensorWarps + 1) * kWarpSize;
 constexpr int kOctets = kTensorLevels / kOctet;
 constexpr int kLinesPerStage = 16;
-constexpr int kHalfExponent = 14;
 constexpr int kPanelTiles =
     8;  // blocks run in panels this wide, so that those running together share the L2 cache
 
+/// It goes through shared memory, since a thread reads all levels of a sample but should not write them
+/// alone.
 __global__ __launch_bounds__(StagingTile::kThreads) void stage_octets(TensorLaunch launch) {
   __shared__ LevelMap::Taps taps[kTensorLevels];
+  __shared__ uint4 octets[StagingTile::kThreads * (kOctets + 1)];
+  __shared__ Index places[StagingTile::kThreads];
   if (threadIdx.x < kTensorLevels)
     taps[threadIdx.x] = launch.level_map.taps(launch.levels.first + threadIdx.x);
   __syncthreads();
   const StagingTile tile(launch.input);
   const Index line = tile.layer();
   const Index pitch = TensorLaunch::staged_pitch(launch.input.width);
-  if (line >= launch.input.layers.size() || tile.column() >= pitch) return;
-  const float scale = half_scale(*launch.largest_input, kHalfExponent) * launch.lines[line].gain;
-  for (int octet = 0; octet < launch.octets(); ++octet) {
-    const auto value = [&](int level) {
-      return scale * read_level(launch.input, line, taps[octet * kOctet + level], tile.column());
-    };
-    const auto pair = [&](int level) { return bits_of(__floats2half2_rn(value(level), value(level + 1))); };
-    reinterpret_cast<uint4*>(launch.staged)[(line * launch.octets() + octet) * pitch + tile.column()] = {
-        pair(0), pair(2), pair(4), pair(6)};
+  const int stride = TensorLaunch::octets_per_sample(launch.levels.size());
+  const bool has_sample = line < launch.input.layers.size() && tile.column() < pitch;
+  places[threadIdx.x] = has_sample ? (line * pitch + tile.column()) * stride : -1;
+  if (has_sample) {
+    const float scale = half_scale(*launch.largest_input) * launch.lines[line].gain;
+#pragma unroll 2
+    for (int octet = 0; octet < stride; ++octet) {
+      const auto value = [&](int level) {
+        return scale * read_level(launch.input, line, taps[octet * kOctet + level], tile.column());
+      };
+      const auto pair = [&](int level) { return bits_of(__floats2half2_rn(value(level), value(level + 1))); };
+      octets[threadIdx.x * stride + octet] =
+          octet * kOctet < launch.levels.size() ? uint4{pair(0), pair(2), pair(4), pair(6)} : uint4{};
+    }
+  }
+  __syncthreads();
+  for (int i = threadIdx.x; i < StagingTile::kThreads * stride; i += StagingTile::kThreads) {
+    if (const Index place = places[i / stride]; place >= 0)
+      reinterpret_cast<uint4*>(launch.staged)[place + i % stride] = octets[i];
   }
 }
 
@@ -56,9 +69,9 @@ struct alignas(16) WarpTask {
 
 template <class Stages>
 struct SharedState {
-  uint4 samples[Stages::kCount][kOctets][Stages::kSamples];
+  uint4 samples[Stages::kCount][Stages::kSamples * (kOctets + 1)];
   StagedLine lines[Stages::kCount][kLinesPerStage];
-  WarpTask tasks[kTensorWarps][kLinesPerStage];
+  WarpTask tasks[kTensorWarps][kLinesPerStage + 1];  ///< the last is only read ahead
   PointRow rows[kTensorMaxRows];
   PhaseBarrier filled[Stages::kCount];
   PhaseBarrier drained[Stages::kCount];
@@ -96,6 +109,7 @@ __device__ void stream_lines(SharedState<Stages>& shared, const TensorLaunch& la
   const int line_count = launch.input.layers.size();
   const int width = launch.input.width;
   const int pitch = TensorLaunch::staged_pitch(width);
+  const int stride = TensorLaunch::octets_per_sample(launch.levels.size());
   int next_line = 0;
   for (int turn = 0;; ++turn) {
     // Each lane looks at one of the next lines. Those that the block meets are packed until the stage is
@@ -134,29 +148,22 @@ __device__ void stream_lines(SharedState<Stages>& shared, const TensorLaunch& la
     const bool is_taken = (taken >> lane & 1) != 0;
     if (is_taken) shared.lines[stage][place] = {line.per_p, line.per_q, line.constant, slot - window.first};
     if (lane == 0) shared.line_count[stage] = __popc(taken);
-    const auto source = [&](int of_line, int octet, int sample) {
-      return launch.staged + (Index{of_line} * launch.octets() + octet) * pitch + sample;
-    };
+    const Octet* from = launch.staged + (Index{own_line} * pitch + window.first) * stride;
+    const unsigned to = shared_address(&shared.samples[stage][slot * stride]);
 #if __CUDA_ARCH__ >= 900
     if (is_taken) {
-      filled.await_bytes(launch.octets() * size * sizeof(Octet));
-      for (int octet = 0; octet < launch.octets(); ++octet) {
-        filled.copy_bulk(shared_address(&shared.samples[stage][octet][slot]),
-                         source(own_line, octet, window.first), size * sizeof(Octet));
-      }
+      filled.await_bytes(size * stride * sizeof(Octet));
+      filled.copy_bulk(to, from, size * stride * sizeof(Octet));
     }
 #else
     for (unsigned rest = taken; rest != 0; rest &= rest - 1) {
-      const auto from_owner = [&](int value) { return __shfl_sync(kWholeWarp, value, __ffs(rest) - 1); };
-      const Octet* from = source(from_owner(own_line), 0, from_owner(window.first));
-      const int first_slot = from_owner(slot);
-      const int samples = from_owner(size);
-      for (int sample = lane; sample < samples; sample += kWarpSize) {
-        for (int octet = 0; octet < launch.octets(); ++octet) {
-          copy_async(shared_address(&shared.samples[stage][octet][first_slot + sample]),
-                     from + octet * pitch + sample);
-        }
-      }
+      const auto from_owner = [&](auto value) { return __shfl_sync(kWholeWarp, value, __ffs(rest) - 1); };
+      const Octet* line_from = launch.staged + from_owner(from - launch.staged);
+      const unsigned line_to = from_owner(to);
+      const int octets = from_owner(size) * stride;
+#pragma unroll 4
+      for (int octet = lane; octet < octets; octet += kWarpSize)
+        copy_async_or_zero(line_to + octet * sizeof(Octet), line_from + octet, true);
     }
     filled.await_async_copies();
 #endif
@@ -174,6 +181,14 @@ class WarpSums {
       p_[n] = rows[point / warp_width].p_at(min(first_point + point % warp_width, last_point));
       q_[n] = rows[point / warp_width].q;
     }
+    const int t = threadIdx.x % 4;
+    const auto pair = [](bool low) {
+      return halves_of(
+          opaque(bits_of(low ? __floats2half2_rn(-1.5F, -0.5F) : __floats2half2_rn(0.5F, 1.5F))));
+    };
+    own_middle_ = __uint_as_float(opaque(__float_as_uint(static_cast<float>(4 * t) + 1.5F)));
+    first_pair_ = pair(t < 2);
+    second_pair_ = pair(t >= 2);
   }
 
   /// Which sample a lane fetches for ldmatrix. The order of the 16 samples in a product is free. This one
@@ -184,38 +199,32 @@ class WarpSums {
     return 4 * t + lane % 2 + 2 * ((lane / 8 + t / 2) % 2);
   }
 
-  template <int kOctetBytes>
   __device__ void add_product(float per_p, float per_q, float constant, unsigned fetched_address) {
-    const int t = threadIdx.x % 4;
-    const float from_own_middle = constant - (static_cast<float>(4 * t) + 1.5F);
-    const __half2 low_pair = __floats2half2_rn(-1.5F, -0.5F);
-    const __half2 high_pair = __floats2half2_rn(0.5F, 1.5F);
-    const auto hat = [](__half distance, __half2 samples) {
-      return bits_of(__hsub2_sat(__float2half2_rn(1), __habs2(__hsub2(__half2half2(distance), samples))));
+    unsigned samples[kOctets / 2][4];
+#pragma unroll
+    for (int pair = 0; pair < kOctets / 2; ++pair)
+      load_matrices(samples[pair], fetched_address + 2 * pair * sizeof(Octet));
+    const float from_own_middle = constant - own_middle_;
+    const auto hat = [](__half distance, __half2 own_samples) {
+      return bits_of(__hsub2_sat(__float2half2_rn(1), __habs2(__hsub2(__half2half2(distance), own_samples))));
     };
-    unsigned weights[2][4];
+#pragma unroll
     for (int half = 0; half < 2; ++half) {
       const auto distance = [&](int n) { return p_[n] * per_p + (q_[n] * per_q + from_own_middle); };
       const __half2 distances = __floats2half2_rn(distance(2 * half), distance(2 * half + 1));
-      weights[half][0] = hat(__low2half(distances), t < 2 ? low_pair : high_pair);
-      weights[half][1] = hat(__high2half(distances), t < 2 ? low_pair : high_pair);
-      weights[half][2] = hat(__low2half(distances), t < 2 ? high_pair : low_pair);
-      weights[half][3] = hat(__high2half(distances), t < 2 ? high_pair : low_pair);
-    }
+      const unsigned weights[4] = {
+          hat(__low2half(distances), first_pair_), hat(__high2half(distances), first_pair_),
+          hat(__low2half(distances), second_pair_), hat(__high2half(distances), second_pair_)};
 #pragma unroll
-    for (int octet = 0; octet < kOctets; octet += 2) {
-      unsigned samples[4];
-      load_matrices(samples, fetched_address + octet * kOctetBytes);
-      for (int half = 0; half < 2; ++half) {
-        multiply_add(sums_[half][octet], weights[half], samples[0], samples[1]);
-        multiply_add(sums_[half][octet + 1], weights[half], samples[2], samples[3]);
-      }
+      for (int octet = 0; octet < kOctets; ++octet)
+        multiply_add(sums_[half][octet], weights, samples[octet / 2][octet % 2 * 2],
+                     samples[octet / 2][octet % 2 * 2 + 1]);
     }
   }
 
   __device__ void store(const TensorLaunch& launch, const PointRow* rows, int first_point,
                         int last_point) const {
-    const float unscale = 1 / half_scale(*launch.largest_input, kHalfExponent);
+    const float unscale = 1 / half_scale(*launch.largest_input);
 #pragma unroll
     for (int n = 0; n < 4; ++n) {
       const PointRow& row = rows[own_point(n) / launch.shape.warp_width()];
@@ -240,22 +249,26 @@ class WarpSums {
 
   float p_[4];
   float q_[4];
+  float own_middle_;    ///< of the lane's four samples
+  __half2 first_pair_;  ///< two of them, from that middle
+  __half2 second_pair_;
   float sums_[2][kOctets][4] = {};
 };
 
 template <class Stages>
 __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& launch, int block_first_point,
                                int block_last_point) {
-  constexpr int kOctetBytes = sizeof(shared.samples[0][0]);
+  const int sample_bytes = TensorLaunch::octets_per_sample(launch.levels.size()) * sizeof(Octet);
   const int warp = threadIdx.x / kWarpSize;
   const int lane = threadIdx.x % kWarpSize;
   const TileShape shape = launch.shape;
-  const int warps_down = shape.block_rows / shape.warp_rows;
-  const PointRow* rows = shared.rows + warp % warps_down * shape.warp_rows;
-  const int first_point = block_first_point + warp / warps_down * shape.warp_width();
+  const PointRow* rows = shared.rows + shape.first_row_of(warp);
+  const int first_point = block_first_point + shape.first_point_of(warp);
   const int last_point = min(first_point + shape.warp_width() - 1, block_last_point);
   const bool has_points = first_point <= last_point && rows->offset >= 0;
-  const unsigned own_fetch = shared_address(&shared.samples[0][lane / 16][WarpSums::fetched_sample(lane)]);
+  const unsigned own_fetch =
+      opaque(shared_address(&shared.samples[0][lane / 16]) + WarpSums::fetched_sample(lane) * sample_bytes);
+  const unsigned own_tasks = opaque(shared_address(shared.tasks[warp]));
 
   WarpSums sums(rows, shape.warp_width(), first_point, last_point);
   for (int turn = 0;; ++turn) {
@@ -271,7 +284,7 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
           window_of(line, rows, shape.warp_rows, first_point, last_point, 0, launch.input.width - 1);
       if (window.first <= window.last) {
         task = {line.per_p, line.per_q, line.constant - static_cast<float>(window.first),
-                static_cast<unsigned short>((line.slot_of_sample_zero + window.first) * sizeof(Octet)),
+                static_cast<unsigned short>((line.slot_of_sample_zero + window.first) * sample_bytes),
                 static_cast<unsigned short>((window.last - window.first) / kTensorDepth + 1)};
       }
     }
@@ -280,14 +293,15 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
     __syncwarp();
 
     const unsigned stage_fetch = own_fetch + stage * sizeof(shared.samples[0]);
+    auto next = load_shared_record<WarpTask>(own_tasks);
 #pragma unroll 1
-    for (int i = 0; i < __popc(busy); ++i) {
-      task = shared.tasks[warp][i];
+    for (int i = 1; i <= __popc(busy); ++i) {
+      task = next;
+      next = load_shared_record<WarpTask>(own_tasks + i * sizeof(WarpTask));
       unsigned address = stage_fetch + task.first_byte;
 #pragma unroll 1
-      for (int left = task.products;;
-           task.constant -= kTensorDepth, address += kTensorDepth * sizeof(Octet)) {
-        sums.add_product<kOctetBytes>(task.per_p, task.per_q, task.constant, address);
+      for (int left = task.products;; task.constant -= kTensorDepth, address += kTensorDepth * sample_bytes) {
+        sums.add_product(task.per_p, task.per_q, task.constant, address);
         if (--left == 0) break;
       }
     }
@@ -333,9 +347,7 @@ __global__ __launch_bounds__(kThreads, 1) void project_levels(const __grid_const
 
 template <class Stages>
 bool can_run_tensor_kernel(const CudaBackend& backend) {
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, project_levels<Stages>), "loading the tensor-core kernel");
-  return attributes.ptxVersion >= 80 &&
+  return is_from_sm80(project_levels<Stages>) &&
          sizeof(SharedState<Stages>) <= backend.properties().sharedMemPerBlockOptin;
 }
 
@@ -348,8 +360,7 @@ void launch_tensor_kernel(const CudaBackend& backend, const TensorLaunch& launch
   check_launch("staging half-precision operands");
 
   constexpr int kBytes = sizeof(SharedState<Stages>);
-  check(cudaFuncSetAttribute(project_levels<Stages>, cudaFuncAttributeMaxDynamicSharedMemorySize, kBytes),
-        "reserving shared memory");
+  allow_shared_memory(project_levels<Stages>, kBytes);
   const Index panels = divide_up(launch.points_per_row, kPanelTiles * launch.shape.block_width);
   project_levels<Stages>
       <<<panels * kPanelTiles * launch.groups, kThreads, kBytes, backend.stream()>>>(launch);

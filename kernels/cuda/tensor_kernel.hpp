@@ -22,13 +22,17 @@ struct TensorLaunch {
   int groups;  ///< of shape.block_rows point rows
   int points_per_row;
   TileShape shape;
-  Octet* staged;  ///< [line][octet][sample]
+  Octet* staged;  ///< [line][sample][octet]
   Sink sink;
   bool accumulates;
 
   /// Zeros follow each line, since a product that starts on its last sample reads on.
   STRATA_PORTABLE static Index staged_pitch(Index width) { return width + kTensorDepth; }
-  STRATA_PORTABLE int octets() const { return static_cast<int>(divide_up(levels.size(), kOctet)); }
+
+  /// An odd number, so that any eight consecutive samples lie in different banks.
+  STRATA_PORTABLE static int octets_per_sample(Index level_count) {
+    return static_cast<int>(divide_up(lesser<Index>(level_count, kTensorLevels), kOctet)) | 1;
+  }
 };
 
 /// Whether this GPU, and the code compiled for it, can run the kernel with these stages.

@@ -7,7 +7,7 @@ namespace {
 
 Index staged_octets(const SlicewisePasses& passes) {
   const auto octets = [](const SlicewisePass& pass) {
-    return count_of(pass.lines) * divide_up(lesser<Index>(pass.levels, kTensorLevels), kOctet) *
+    return count_of(pass.lines) * TensorLaunch::octets_per_sample(pass.levels) *
            TensorLaunch::staged_pitch(pass.input.width);
   };
   Index most = octets(passes.back);
@@ -18,7 +18,7 @@ Index staged_octets(const SlicewisePasses& passes) {
 }  // namespace
 
 template <class Stages>
-std::optional<Index> TensorProjector<Stages>::workspace(const CudaBackend& backend, const Subproblem& part) {
+std::optional<Offer> TensorProjector<Stages>::offer(const CudaBackend& backend, const Subproblem& part) {
   const auto passes = slicewise_passes(part);
   if (!passes || !can_run_tensor_kernel<Stages>(backend)) return std::nullopt;
   const auto can_tile = [](const SlicewisePass& pass) {
@@ -26,7 +26,7 @@ std::optional<Index> TensorProjector<Stages>::workspace(const CudaBackend& backe
   };
   if (!can_tile(passes->back) || !std::all_of(passes->forward.begin(), passes->forward.end(), can_tile))
     return std::nullopt;
-  return bytes_of<Octet>(staged_octets(*passes));
+  return Offer{bytes_of<Octet>(staged_octets(*passes))};
 }
 
 template <class Stages>

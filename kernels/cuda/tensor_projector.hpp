@@ -10,7 +10,7 @@ namespace strata {
 template <class Stages>
 class TensorProjector final : public Operator {
  public:
-  static std::optional<Index> workspace(const CudaBackend& backend, const Subproblem& part);
+  static std::optional<Offer> offer(const CudaBackend& backend, const Subproblem& part);
   TensorProjector(CudaBackend& backend, const Subproblem& part);
 
   void forward(const Field& volume, Field& scan) override;

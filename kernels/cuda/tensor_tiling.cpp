@@ -42,7 +42,7 @@ class Tiler {
   std::optional<TensorTiling> group_rows(TileShape shape) const {
     TensorTiling tiling{shape, {}};
     for (std::span<const PointRow> rest = pass_.point_rows; !rest.empty();) {
-      std::size_t taken = lesser<std::size_t>(shape.block_rows, rest.size());
+      auto taken = lesser<std::size_t>(shape.block_rows, rest.size());
       while (taken > 0 && !fits(rest.first(taken), shape.block_width)) --taken;
       if (taken == 0) return std::nullopt;
       PointRow filler = rest[taken - 1];
@@ -56,11 +56,11 @@ class Tiler {
 
   /// Cycles of a multiprocessor for one line, sampled: a block waits for its products or for its copies.
   double cost(const TensorTiling& tiling) const {
-    constexpr double kCyclesPerProduct = 20;
-    constexpr double kCyclesPerSample = 6;
+    constexpr double kCyclesPerProduct = 28;
+    constexpr double kCyclesPerSample = 7;
     constexpr int kTrials = 7;
     const TileShape shape = tiling.shape;
-    const int warps = shape.block_rows * shape.block_width / kTensorWarpPoints;
+    const int warps = shape.block_rows * shape.block_width / TileShape::kWarpPoints;
     double cycles = 0;
     for (std::span<const PointRow> rest = tiling.point_rows; !rest.empty();
          rest = rest.subspan(shape.block_rows)) {
@@ -102,11 +102,12 @@ std::optional<TensorTiling> tile_points(const SlicewisePass& pass, int stage_sam
   std::optional<TensorTiling> best;
   double least_cost = std::numeric_limits<double>::infinity();
   for (const int warp_rows : {4, 2, 1}) {
-    for (int block_rows = kTensorMaxRows; block_rows >= warp_rows; block_rows /= 2) {
+    for (const int warps_down : {5, 3, 1}) {
       std::optional<TensorTiling> tiling;
-      TileShape shape{warp_rows, block_rows, kTensorWarps * kTensorWarpPoints / block_rows};
-      for (; !tiling && shape.block_width >= shape.warp_width(); shape.block_width /= 2)
-        tiling = tiler.group_rows(shape);
+      for (int warps_across = kTensorWarps / warps_down; !tiling && warps_across > 0; --warps_across) {
+        tiling = tiler.group_rows(
+            {warp_rows, warps_down * warp_rows, warps_across * TileShape::kWarpPoints / warp_rows});
+      }
       if (const double cost = tiling ? tiler.cost(*tiling) : least_cost; cost < least_cost) {
         least_cost = cost;
         best = std::move(tiling);

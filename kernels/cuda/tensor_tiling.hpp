@@ -3,12 +3,12 @@
 #pragma once
 
 #include "kernels/common/slicewise.hpp"
+#include "kernels/cuda/tile_shape.hpp"
 
 namespace strata {
 
-inline constexpr int kTensorWarps = 16;  ///< that multiply, in a block
-inline constexpr int kTensorWarpPoints = 32;
-inline constexpr int kTensorMaxRows = 16;  ///< of points, in a block
+inline constexpr int kTensorWarps = 15;  ///< that multiply; with the one that copies, each has 128 registers
+inline constexpr int kTensorMaxRows = 20;  ///< of points, in a block
 inline constexpr int kTensorDepth = 16;    ///< samples in one matrix product
 inline constexpr int kTensorLevels = 64;   ///< in one launch
 inline constexpr int kOctet = 8;           ///< levels in 16 bytes
@@ -20,16 +20,8 @@ struct TensorStages {
   static constexpr int kSamples = Samples;
 };
 
-using LargeTensorStages = TensorStages<4, 432>;  // sm_90's 227 KiB
-using SmallTensorStages = TensorStages<3, 240>;  // the 99 KiB that every card from sm_80 on has
-
-struct TileShape {
-  int warp_rows;
-  int block_rows;
-  int block_width;
-
-  STRATA_PORTABLE int warp_width() const { return kTensorWarpPoints / warp_rows; }
-};
+using LargeTensorStages = TensorStages<4, 384>;  // sm_90's 227 KiB
+using SmallTensorStages = TensorStages<3, 216>;  // the 99 KiB that every card from sm_80 on has
 
 struct TensorTiling {
   TileShape shape;

@@ -63,8 +63,8 @@ STRATA_VECTORISED Run sum_views(const BorderedImages& staged, Range views, const
 
 }  // namespace
 
-std::optional<Index> HostGeneralProjector::workspace(const Backend& /*backend*/, const Subproblem& part) {
-  return bytes_of<float>(staged_floats(part));
+std::optional<Offer> HostGeneralProjector::offer(const Backend& /*backend*/, const Subproblem& part) {
+  return Offer{bytes_of<float>(staged_floats(part))};
 }
 
 HostGeneralProjector::HostGeneralProjector(Backend& backend, const Subproblem& part)

@@ -8,7 +8,7 @@ namespace strata {
 
 class HostGeneralProjector final : public Operator {
  public:
-  static std::optional<Index> workspace(const Backend& backend, const Subproblem& part);
+  static std::optional<Offer> offer(const Backend& backend, const Subproblem& part);
   HostGeneralProjector(Backend& backend, const Subproblem& part);
 
   void forward(const Field& volume, Field& scan) override;

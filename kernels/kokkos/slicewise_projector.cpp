@@ -142,10 +142,10 @@ Index project_block(const SlicewisePass& pass, const float* input, Index first_l
 
 }  // namespace
 
-std::optional<Index> HostSlicewiseProjector::workspace(const Backend& /*backend*/, const Subproblem& part) {
+std::optional<Offer> HostSlicewiseProjector::offer(const Backend& /*backend*/, const Subproblem& part) {
   const auto passes = slicewise_passes(part);
   if (!passes) return std::nullopt;
-  return bytes_of<float>(staged_floats(*passes));
+  return Offer{bytes_of<float>(staged_floats(*passes))};
 }
 
 HostSlicewiseProjector::HostSlicewiseProjector(Backend& backend, const Subproblem& part)

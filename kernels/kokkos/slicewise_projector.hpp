@@ -8,7 +8,7 @@ namespace strata {
 
 class HostSlicewiseProjector final : public Operator {
  public:
-  static std::optional<Index> workspace(const Backend& backend, const Subproblem& part);
+  static std::optional<Offer> offer(const Backend& backend, const Subproblem& part);
   HostSlicewiseProjector(Backend& backend, const Subproblem& part);
 
   void forward(const Field& volume, Field& scan) override;

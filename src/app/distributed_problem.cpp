@@ -28,19 +28,20 @@ DistributedProblem::DistributedProblem(Session& session, const Options& options,
   ProjectorChoice choice;
   world.agree([&] {
     exchange_ = plan_exchange(shares, process_grid_.slab_of(world.rank()), geometry.detector.columns);
-    choice = choose_projector(backend, part_,
-                              options.precision == "full" ? Precision::full : Precision::automatic);
+    choice = choose_projector(
+        backend, part_, options.precision == "full" ? Precision::full : Precision::automatic, options.kernel);
   });
   links_ = std::make_unique<GridLinks>(backend, world, process_grid_, transport_);
   session.require_memory(caller_bytes(part_, coverage_) + choice.workspace_bytes +
                          DistributedOperator::workspace(exchange_));
   world.agree([&] {
     owned_rows_ = {backend, exchange_.owned_rows};
-    projector_ = std::make_unique<DistributedOperator>(backend, choice.make(part_), exchange_, *links_,
+    projector_ = std::make_unique<DistributedOperator>(backend, choice.kind.make(part_), exchange_, *links_,
                                                        session.profile());
   });
 
-  const std::vector<std::string> names = world.gather_all(choice.name);
+  peak_updates_per_second_ = choice.kind.peak_updates_per_second;
+  const std::vector<std::string> names = world.gather_all(choice.kind.name);
   std::set<std::string> distinct(names.begin(), names.end());
   distinct.erase("");
   kernel_ = fmt::format("{}", fmt::join(distinct, ", "));

@@ -26,6 +26,9 @@ class DistributedProblem {
   /// The kernels that the ranks chose.
   const std::string& kernel() const { return kernel_; }
 
+  /// This rank's; 0 if unknown.
+  double peak_updates_per_second() const { return peak_updates_per_second_; }
+
   void describe() const;
 
  private:
@@ -37,6 +40,7 @@ class DistributedProblem {
   Coverage coverage_;
   ExchangePlan exchange_;
   std::string kernel_;
+  double peak_updates_per_second_ = 0;
   std::unique_ptr<GridLinks> links_;
   Buffer<std::uint8_t> owned_rows_;
   std::unique_ptr<DistributedOperator> projector_;

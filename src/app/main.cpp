@@ -25,6 +25,8 @@ void run(const Communicator& world, int argc, const char* const* argv) {
       return run_project(world, options);
     case Command::backproject:
       return run_backproject(world, options);
+    case Command::bench:
+      return run_bench(world, options);
     case Command::inspect:
       return run_inspect(world, options);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/bench_problems.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/number_table.hpp"
@@ -81,11 +82,11 @@ void OptionSpec::assign(const std::vector<std::string>& words, const std::string
 
 std::vector<OptionSpec> option_table(Options& o) {
   using enum Command;
-  const std::vector all{recon, simulate, project, backproject, inspect};
+  const std::vector all{recon, simulate, project, backproject, inspect, bench};
   const std::vector scan_readers{recon, backproject, inspect};
-  const std::vector scan_writers{simulate, project};
+  const std::vector scan_writers{simulate, project, bench};
   const std::vector writers{recon, simulate, project, backproject};
-  const std::vector projecting{recon, project, backproject};
+  const std::vector projecting{recon, project, backproject, bench};
   TableBuilder table(o.command);
 
   table.group("Files");
@@ -95,6 +96,12 @@ std::vector<OptionSpec> option_table(Options& o) {
   table.add({project}, "dataset", &o.dataset, "PATH", "Where the volume is in its file [/exchange/data]");
   table.add(scan_readers, "values", &o.values, "counts|transmission|line-integrals",
             "What the pixels are [counts if there are flats, else line integrals]");
+
+  table.group("Benchmark");
+  table.add({bench}, "problem", &o.problem, kBenchProblemNames,
+            "The problem; --size scales it, and the other options change it [all]");
+  table.add({bench}, "iterations", &o.iterations, "N", "Timed repeats, of which the median counts [3]");
+  table.add({bench}, "kernel", &o.kernel, "NAME", "Run this kernel in place of the fastest");
 
   table.group("Geometry");
   table.add(all, "geometry", &o.geometry, "parallel|cone",
@@ -111,7 +118,7 @@ std::vector<OptionSpec> option_table(Options& o) {
       "Any geometry, 12 numbers a view: source or ray direction, detector centre, column step, row step");
 
   table.group("Grid");
-  table.add({recon, simulate, backproject, inspect}, "size", &o.size, "NX NY NZ",
+  table.add({recon, simulate, backproject, inspect, bench}, "size", &o.size, "NX NY NZ",
             "Voxels [enough to cover the scanned field]");
   table.add(all, "voxel-size", &o.voxel_size, "MM", "Voxel edge [pixel / magnification]");
   table.add(all, "origin", &o.origin, "X Y Z", "Centre of the grid [0 0 0]");
@@ -137,13 +144,13 @@ std::vector<OptionSpec> option_table(Options& o) {
 
   table.group("Running");
   table.add(writers, "overwrite", &o.overwrite, "true|false", "Replace the output if it exists");
-  table.add(writers, "backend", &o.backend, "auto|cuda|cpu",
+  table.add({recon, simulate, project, backproject, bench}, "backend", &o.backend, "auto|cuda|cpu",
             "Where to compute [cuda if every rank finds a GPU]");
   table.add(projecting, "transport", &o.transport, "auto|nccl|mpi",
             "How ranks exchange data [nccl if every rank has its own GPU]");
   table.add(projecting, "view-groups", &o.view_groups, "G",
             "Split the views G ways, and the volume into ranks / G slabs [by memory]");
-  table.add({inspect}, "json", &o.json, "true|false", "Print one JSON object and nothing else");
+  table.add({inspect, bench}, "json", &o.json, "true|false", "Print one JSON object and nothing else");
   return table.finish();
 }
 

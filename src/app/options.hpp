@@ -11,7 +11,7 @@
 
 namespace strata {
 
-enum class Command { recon, simulate, project, backproject, inspect };
+enum class Command { recon, simulate, project, backproject, inspect, bench };
 
 struct CommandInfo {
   Command command;
@@ -32,6 +32,8 @@ inline constexpr std::array kCommands{
                 "strata backproject scan.h5 -o volume.h5"},
     CommandInfo{Command::inspect, "inspect", "Show what is found in a scan, and what is assumed",
                 "strata inspect scan.h5"},
+    CommandInfo{Command::bench, "bench", "Time and check the projectors and a SIRT iteration",
+                "strata bench --problem cone-odd --size 300 300 300"},
 };
 
 inline const CommandInfo& info_of(Command command) { return kCommands.at(static_cast<std::size_t>(command)); }
@@ -63,6 +65,8 @@ struct Options {
   Text phantom;
   Real photons;
   Count seed;
+
+  Text problem, kernel;
 
   Text backend, transport;
   Count view_groups;

@@ -84,7 +84,7 @@ Communicator Session::memory_sharers() const {
 
 TransportKind Session::choose_transport(const Options& options) const {
   const bool on_gpus = !backend_->computes_on_host();
-  const bool own_gpus = on_gpus && world_.all(memory_sharers().size() == 1);
+  const bool own_gpus = on_gpus && world_.all(ranks_sharing_memory() == 1);
   if (options.transport != "nccl")
     return options.transport != "mpi" && own_gpus && kHasNccl ? TransportKind::nccl : TransportKind::mpi;
   world_.agree([&] {

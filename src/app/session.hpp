@@ -18,6 +18,7 @@ class Session {
   Backend& backend() { return *backend_; }
   const char* backend_name() const { return backend_->computes_on_host() ? "cpu" : "cuda"; }
 
+  Index ranks_sharing_memory() const { return memory_sharers().size(); }
   void describe_backend() const;
   TransportKind choose_transport(const Options& options) const;
 

@@ -17,7 +17,7 @@ struct AxisSighting {
 };
 
 AxisSighting sight_axis(const ScanGeometry& geometry, const View& view) {
-  const Vec3 direction = ray_through(geometry.beam, view, {1, 1}, 0, 0).direction;
+  const Vec3 direction = central_direction(geometry.beam, view);
   const Vec3 level{direction.x, direction.y, 0};
   const bool along_axis = length(level) < 1e-6 * length(direction);
   const double z = along_axis ? 0 : view.center.z - direction.z * dot(view.center, level) / dot(level, level);

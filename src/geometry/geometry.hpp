@@ -43,6 +43,10 @@ STRATA_PORTABLE Ray ray_through(Beam beam, const View& view, Detector detector, 
   return {pixel, beam == Beam::cone ? pixel - view.source : view.source};
 }
 
+inline Vec3 central_direction(Beam beam, const View& view) {
+  return ray_through(beam, view, {1, 1}, 0, 0).direction;
+}
+
 struct ScanGeometry {
   Beam beam = Beam::parallel;
   Detector detector;

@@ -51,7 +51,7 @@ void validate_view(const ScanGeometry& geometry, Index index) {
         "numbers 7 to 12 of its vectors",
         index);
   }
-  const Vec3 direction = ray_through(geometry.beam, view, {1, 1}, 0, 0).direction;
+  const Vec3 direction = central_direction(geometry.beam, view);
   if (std::abs(dot(normal, direction)) <= kSmallestSine * length(normal) * length(direction)) {
     throw InputError(
         "in view {} the rays do not cross the detector's plane. Check --geometry, and numbers 1 to 3 of its "

@@ -44,17 +44,15 @@ struct PixelVector {
 
 Vec3 unit(int axis) { return axis == 0 ? kAxisX : axis == 1 ? kAxisY : kAxisZ; }
 
-Vec3 central_direction(Beam beam, const View& view) {
-  return ray_through(beam, view, {1, 1}, 0, 0).direction;
-}
-
 }  // namespace
 
 int driving_axis(Beam beam, const View& view) {
-  // The margin makes views at exactly 45 degrees choose alike, however their vectors were rounded.
-  constexpr double kMargin = 1 + 1e-6;
-  const Vec3 direction = central_direction(beam, view);
-  const int in_plane = std::abs(direction.y) > kMargin * std::abs(direction.x) ? 1 : 0;
+  // With these nudges, views at exactly 45 degrees choose alike however their vectors were rounded, and a
+  // quarter turn of a view always swaps x and y.
+  constexpr double kNudgeDegrees = 1e-4;
+  constexpr double kMargin = 1 + 1e-5;
+  const Vec3 direction = rotated(central_direction(beam, view), kAxisZ, kNudgeDegrees);
+  const int in_plane = std::abs(direction.y) > std::abs(direction.x) ? 1 : 0;
   return std::abs(direction.z) > kMargin * std::abs(direction[in_plane]) ? 2 : in_plane;
 }
 

@@ -8,7 +8,7 @@ namespace strata {
 
 /// x * along_x + y * along_y + z * along_z + constant
 template <class Real>
-struct VoxelForm {
+struct alignas(2 * sizeof(Real)) VoxelForm {
   Real along_x = 0;
   Real along_y = 0;
   Real along_z = 0;

@@ -24,8 +24,8 @@ AS_SEPARATE_HOSTS = [
 GEOMETRIES = {
     "parallel": "--center 18.3",
     "cone": "--sod 90 --sdd 200 --pixel-size 1 --center 20.1 --center-row 12",
-    "helical": "--sod 90 --sdd 200 --pixel-size 1 --helix-pitch 7 --angles 0:1000 --views 150 --detector 40 14"
-    " --detector-roll 3",
+    "helical": "--sod 90 --sdd 200 --pixel-size 1 --helix-pitch 7 --angles 0:1000 --views 150"
+    " --detector 40 14 --detector-roll 3",
     "laminography": "--lamino-angle 30 --detector 44 44",
 }
 

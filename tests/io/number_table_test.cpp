@@ -24,12 +24,10 @@ NumberTable table_of(const std::string& text, Index columns) {
 }
 
 TEST(NumberTable, ReadsTheSameNumbersHoweverTheyWereSaved) {
-  for (const char* text : {"1.5 -2\n3e1 4\n",
-                           "\xEF\xBB\xBF"
-                           "1.5,-2\r\n30,+4\r\n",
-                           "1.5\t-2\r30\t4", "1,5;-2\n;\n30;4;\n",
-                           "Scan 12, 2024-03-01\n\nx, y\n\"1.5\", \"-2\"\n\n,\n30, 4 # last\n",
-                           "# note\n  1.5   -2  \n30 4.\n\n"}) {
+  for (const char* text :
+       {"1.5 -2\n3e1 4\n", "\uFEFF1.5,-2\r\n30,+4\r\n", "1.5\t-2\r30\t4", "1,5;-2\n;\n30;4;\n",
+        "Scan 12, 2024-03-01\n\nx, y\n\"1.5\", \"-2\"\n\n,\n30, 4 # last\n",
+        "# note\n  1.5   -2  \n30 4.\n\n"}) {
     EXPECT_EQ(table_of(text, 2), (NumberTable{{1.5, -2}, {30, 4}})) << text;
   }
 }

@@ -23,6 +23,9 @@ const std::map<std::string, Expectation> kExpectations{
     {"cpu-general", {2e-5, kAnyGeometry}},
     {"cuda-tensor", {8e-4, {}}},  // not every card has the shared memory, or the tensor cores
     {"cuda-tensor-99k", {8e-4, {}}},
+    {"cuda-symmetric", {5.5e-3, {Family::cone_quarter_turns}}},
+    {"cuda-upright", {2.5e-3, {}}},
+    {"cuda-tilted", {4.5e-3, {}}},
     {"cuda-texture",
      {5.5e-3, kAnyGeometry}},  // the hardware's 8-bit weights: 4.5e-3, and scatter in small samples
     {"cuda-full", {2e-5, kAnyGeometry}},
@@ -34,14 +37,15 @@ class Projectors : public BackendTest {
   template <class Visit>
   void for_each_kind(const Subproblem& part, Visit visit) {
     for (const ProjectorKind& kind : backend().projector_kinds()) {
-      if (!kind.workspace(part)) continue;
+      if (!kind.offer(part)) continue;
       SCOPED_TRACE(kind.name);
       visit(kind.name, *kind.make(part));
     }
   }
 
   /// Float positions lose accuracy in proportion to their size; `slack` allows for a wide problem.
-  std::set<std::string> expect_reference(const Subproblem& part, double slack = 0) {
+  /// With one slice or row, fractions repeat, and their rounding is up to `scatter` times its mean.
+  std::set<std::string> expect_reference(const Subproblem& part, double slack = 0, double scatter = 1) {
     const std::vector<float> volume = noise(part.volume_extent().size(), 1);
     const std::vector<float> scan = noise(part.scan_extent().size(), 2);
     const std::vector<double> projected = reference_forward(part, volume);
@@ -49,10 +53,10 @@ class Projectors : public BackendTest {
     std::set<std::string> served;
     for_each_kind(part, [&](const std::string& name, Operator& projector) {
       EXPECT_LE(relative_error(forward(projector, part, volume), projected),
-                kExpectations.at(name).tolerance + slack)
+                kExpectations.at(name).tolerance * scatter + slack)
           << "forward";
       EXPECT_LE(relative_error(back(projector, part, scan), smeared),
-                kExpectations.at(name).tolerance + slack)
+                kExpectations.at(name).tolerance * scatter + slack)
           << "back";
       served.insert(name);
     });
@@ -79,9 +83,10 @@ TEST_P(Projectors, MatchTheReferenceOnAThinSlabAndSomeRows) {
     for (unsigned seed = 10; seed < 13; ++seed) {
       SCOPED_TRACE(std::string(name_of(family)) + ", seed " + std::to_string(seed));
       Subproblem part = random_problem(family, seed);
-      part.slab = intersection(part.slab, {part.grid.nz / 2, part.grid.nz / 2 + 1 + Index{seed % 3} * 2});
+      part.grid.origin.z = 0;  // so that the rows do more than graze the slab
+      part.slab = intersection(part.slab, {part.grid.nz / 2, part.grid.nz / 2 + 1 + Index{seed % 3} * 9});
       part.rows = {part.rows.end / 4, part.rows.end - 1};
-      expect_reference(part);
+      expect_reference(part, 0, 2);
     }
   }
 }

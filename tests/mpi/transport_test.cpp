@@ -53,7 +53,7 @@ TEST_P(Transports, SwapDifferentLengthsWithEveryPeer) {
       Field& field = incoming.emplace_back(backend(), Extent{1, 1, kSeveralPieces / (peer + world.rank())});
       swaps.push_back({peer, outgoing.data(), field.data(), field.size()});
     }
-    transport.swap(swaps);
+    transport.exchange(swaps);
     for (std::size_t i = 0; i < swaps.size(); ++i)
       EXPECT_TRUE(download(incoming[i]) == pattern(swaps[i].count, swaps[i].peer + 1));
   });
@@ -70,7 +70,7 @@ TEST_P(Transports, CarryMoreThan2To31ElementsIntact) {
       backend().run(Fill{outgoing.plane(plane), static_cast<float>(2 * plane + world.rank())},
                     {1, extent.rows, extent.columns});
     }
-    transport.swap(std::array{Swap{1 - world.rank(), outgoing.data(), incoming.data(), extent.size()}});
+    transport.exchange(std::array{Swap{1 - world.rank(), outgoing.data(), incoming.data(), extent.size()}});
     transport.sum_in_place(outgoing.data(), extent.size());
     for (Index plane = 0; plane < extent.planes; ++plane) {
       const Index last = (plane + 1) * extent.plane_size() - 1;

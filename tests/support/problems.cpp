@@ -49,7 +49,7 @@ Subproblem random_problem(Family family, unsigned seed) {
                     family != Family::laminography && (family != Family::arbitrary || seed % 2 == 0);
 
   Grid grid{whole(17, 53), whole(17, 53), whole(3, 75), real(0.5, 2), vector(3)};
-  const Detector detector{whole(21, 75), whole(5, 75)};
+  const Detector detector{whole(21, 75), whole(13, 75)};
   const Index views = whole(5, 47);
   Orbit orbit = cone ? cone_orbit(detector, views, real(180, 400)) : plain_orbit(detector, views, 360);
   orbit.center += real(-6, 6);

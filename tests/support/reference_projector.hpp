@@ -1,5 +1,4 @@
-// The projector pair in plain double precision, straight from the view vectors. It shares no maths with the
-// kernels.
+// Whole arrays from the double-precision reference.
 #pragma once
 
 #include <vector>

@@ -1,0 +1,18 @@
+// The projector pair in plain double precision, one output at a time, straight from the view vectors. It
+// shares no maths with the kernels, and is what tests and benchmarks check them against.
+#pragma once
+
+#include <functional>
+
+#include "geometry/subproblem.hpp"
+
+namespace strata {
+
+/// An element of a volume or a scan. Slices and rows are numbered as in the whole problem.
+using ReadElement = std::function<double(Index plane, Index row, Index column)>;
+
+double reference_pixel(const Subproblem& part, const ReadElement& volume, Index view, Index row,
+                       Index column);
+double reference_voxel(const Subproblem& part, const ReadElement& scan, Index z, Index y, Index x);
+
+}  // namespace strata

@@ -1,0 +1,49 @@
+#include "kernels/cuda/layered_array.hpp"
+
+namespace strata {
+namespace {
+
+Index image_bytes(const StackShape& stack, Texels texels) {
+  return stack.width * stack.rows.size() * (texels == Texels::quarter_turns ? 8 : 4);
+}
+
+/// A sixteenth of the stack bounds the memory. More layers repay each pass over the output, and fewer keep
+/// what neighbouring blocks read in the L2 cache; small images go in few launches.
+Index layers_per_batch(const CudaBackend& backend, const StackShape& stack, Texels texels) {
+  constexpr Index kSmallBatchBytes = 2 << 20;
+  const Index least = texels == Texels::quarter_turns ? 16 : 32;
+  const Index wanted = greater(clamped<Index>(stack.layers.size() / 16, least, 128),
+                               kSmallBatchBytes / image_bytes(stack, texels));
+  return lesser(lesser(wanted, stack.layers.size()), Index{backend.properties().maxSurface2DLayered[2]});
+}
+
+}  // namespace
+
+Index LayeredArray::bytes_for(const CudaBackend& backend, const StackShape& stack, Texels texels) {
+  return layers_per_batch(backend, stack, texels) * image_bytes(stack, texels);
+}
+
+LayeredArray::LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels)
+    : backend_(backend),
+      stack_(stack),
+      capacity_(layers_per_batch(backend, stack, texels)),
+      bytes_(bytes_for(backend, stack, texels)) {
+  const cudaChannelFormatDesc format = texels == Texels::quarter_turns
+                                           ? cudaChannelFormatDesc{16, 16, 16, 16, cudaChannelFormatKindFloat}
+                                           : cudaChannelFormatDesc{32, 0, 0, 0, cudaChannelFormatKindFloat};
+  const cudaExtent extent{static_cast<std::size_t>(stack.width), static_cast<std::size_t>(stack.rows.size()),
+                          static_cast<std::size_t>(capacity_)};
+  check(cudaMalloc3DArray(array_.receiver(), &format, extent, cudaArrayLayered | cudaArraySurfaceLoadStore),
+        "allocating a layered array");
+  cudaResourceDesc resource{};
+  resource.resType = cudaResourceTypeArray;
+  resource.res.array.array = array_.get();
+  check(cudaCreateSurfaceObject(surface_.receiver(), &resource), "creating a surface");
+  cudaTextureDesc sampling{};
+  sampling.addressMode[0] = sampling.addressMode[1] = cudaAddressModeBorder;
+  sampling.filterMode = texels == Texels::exact ? cudaFilterModePoint : cudaFilterModeLinear;
+  check(cudaCreateTextureObject(texture_.receiver(), &resource, &sampling, nullptr), "creating a texture");
+  backend.account(bytes_);
+}
+
+}  // namespace strata

@@ -1,0 +1,214 @@
+#include "kernels/cuda/window_plan.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <random>
+#include <tuple>
+
+namespace strata {
+namespace {
+
+using RowOfRays = ForwardSource::RowOfRays;
+
+// Costs are in cycles of a multiprocessor for a warp's 32 samples.
+constexpr double kTextureCost = 8;
+constexpr double kWindowCost = 2.2;
+constexpr double kOverflowCost = 12;
+
+/// How a column of outputs lands, at worst: `drift` and `stride` in image columns and pixels a level, and
+/// `bend`, the relative change of the map's denominator a level.
+struct Course {
+  float drift = 0;
+  float stride = 0;
+  float bend = 0;
+
+  void include(const Landing& here, const Landing& next, float own_bend) {
+    drift = greater(drift, std::abs(next.column - here.column));
+    stride = greater(stride, std::hypot(next.column - here.column, next.row - here.row));
+    bend = greater(bend, std::abs(own_bend));
+  }
+
+  bool has(Stance stance) const {
+    // A projective map strays from its chord by bend * stride * length^2 / 4.
+    const float length = stance == Stance::upright ? kMaxSegments * kSegmentLevels : kSegmentLevels;
+    const float straying = bend * greater(stride, 1.0F) * length * length / 4;
+    constexpr float kNegligible = 1e-4F;
+    constexpr float kTolerable = 3e-3F;  // pixels, near the rounding of 8-bit fractions
+    return stance == Stance::upright ? straying < kNegligible && drift * length < kNegligible
+                                     : straying < kTolerable;
+  }
+};
+
+/// A stretch of random outputs and layers stands for all. The seed is fixed, so a plan is repeatable.
+template <class Source>
+double sampled_cost(const Source& source, const StackShape& stack, const WindowTiling& tiling) {
+  constexpr int kTrials = 200;
+  std::minstd_rand generator;
+  const auto tile_of = [&](int count, int length) {
+    const Index first = static_cast<Index>(generator() % count) / length * length;
+    return Range{first, lesser<Index>(first + length, count)};
+  };
+  const TileShape shape = tiling.shape;
+  const int levels = tiling.segments * kSegmentLevels;
+  double cost = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const auto layer =
+        source.layer(stack.layers.first + tile_of(static_cast<int>(stack.layers.size()), 1).first);
+    const Range rows = tile_of(tiling.rows, shape.block_rows);
+    const Range points = tile_of(tiling.points, shape.block_width);
+    const auto level = static_cast<int>(tile_of(tiling.levels, levels).first);
+    const TexelWindow window =
+        TexelWindow::around(footprint_of(source, layer, rows, points, level, level + levels));
+    const Footprint warp =
+        footprint_of(source, layer, intersection(rows, {0, rows.first + shape.warp_rows}),
+                     intersection(points, {0, points.first + shape.warp_width()}), level, level);
+    const double bank_conflicts = clamped((warp.right - warp.left + 16.) / 30, 1., 3.);
+    const double copying = 3. * window.width * window.height / (kWindowThreads * levels);
+    const double per_layer = 24. / levels;
+    cost += window.fits() ? kWindowCost * bank_conflicts + copying + per_layer : kOverflowCost;
+  }
+  // Idle lanes and levels cost as much as busy ones.
+  const auto rounded_up = [](int count, int length) {
+    return static_cast<double>(divide_up(count, length) * length);
+  };
+  return cost / kTrials * rounded_up(tiling.rows, shape.block_rows) *
+         rounded_up(tiling.points, shape.block_width) * rounded_up(tiling.levels, kSegmentLevels);
+}
+
+struct Candidate {
+  WindowTiling tiling{};
+  double cost = std::numeric_limits<double>::infinity();
+
+  template <class Source>
+  bool try_shape(const Source& source, const StackShape& stack, Extent outputs, int block_rows) {
+    bool improved = false;
+    for (int warp_rows = lesser(block_rows, 4);
+         warp_rows * kWindowThreads >= block_rows * TileShape::kWarpPoints; warp_rows /= 2) {
+      for (int segments = kMaxSegments; segments >= 1; segments /= 2) {
+        const WindowTiling tried{static_cast<int>(outputs.rows),
+                                 static_cast<int>(outputs.columns),
+                                 static_cast<int>(outputs.planes),
+                                 {warp_rows, block_rows, kWindowThreads / block_rows},
+                                 segments};
+        if (const double tried_cost = sampled_cost(source, stack, tried); tried_cost < cost) {
+          *this = {tried, tried_cost};
+          improved = true;
+        }
+      }
+    }
+    return improved;
+  }
+};
+
+/// Starts a new group wherever the next view lies much further away than is usual.
+std::vector<RowOfRays> grouped(const std::vector<RowOfRays>& views, const Subproblem& part, int block_rows) {
+  const auto far_end = [&](const RowOfRays& view) {
+    const Track<float> track = view.map(0, 0);
+    const auto planes = static_cast<float>(part.grid.size(view.map.axis));
+    return Vec3{track.a, track.a + planes * track.a_slope, track.b};
+  };
+  std::vector<double> gaps{0};
+  for (std::size_t i = 1; i < views.size(); ++i)
+    gaps.push_back(length(far_end(views[i]) - far_end(views[i - 1])));
+  std::vector<double> sorted = gaps;
+  std::sort(sorted.begin(), sorted.end());
+  const double widest_gap = 8 * sorted[sorted.size() / 2] + 8;
+  std::vector<RowOfRays> rows;
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    while (gaps[i] > widest_gap && rows.size() % block_rows != 0) rows.push_back({rows.back().map, -1});
+    rows.push_back(views[i]);
+  }
+  return rows;
+}
+
+Course course_of_rays(const std::vector<RowOfRays>& views, const Subproblem& part, const StackShape& planes) {
+  const ForwardSource source = forward_source(part, views.data());
+  Course course;
+  for (int row = 0; row < count_of(views); ++row) {
+    const RayMap<float>& map = views[row].map;
+    for (const Index point : {Index{0}, part.geometry.detector.columns - 1}) {
+      for (const Index level : {Index{0}, part.rows.size() - 1}) {
+        const float advance =
+            map.advance(static_cast<float>(part.rows.first + level), static_cast<float>(point));
+        for (const Index plane : {planes.layers.first, planes.layers.end - 1}) {
+          const auto landing = [&](Index at) {
+            return ForwardSource::land(source.probe(row, static_cast<int>(point), static_cast<int>(at)),
+                                       ForwardSource::layer(plane));
+          };
+          course.include(landing(level), landing(level + 1), map.advance.along_row / advance);
+        }
+      }
+    }
+  }
+  return course;
+}
+
+/// Adds the pass for `axis` to the plan, and returns its cost.
+double plan_forward(WindowPlan& plan, const Subproblem& part, const std::vector<RayMap<float>>& maps,
+                    int axis, Stance stance) {
+  const StackShape planes = plane_stack(part, axis);
+  std::vector<RowOfRays> views;
+  for (const int view : part.views_driven_by(axis))
+    views.push_back({maps[view], view * part.scan_extent().plane_size()});
+  if (views.empty()) return 0;
+  if (!course_of_rays(views, part, planes).has(stance)) return std::numeric_limits<double>::infinity();
+
+  // A helix has its neighbours together as it was taken, and a shuffled orbit once it is sorted by angle.
+  std::vector<RowOfRays> by_angle = views;
+  const auto angle = [](const RowOfRays& view) {
+    const Track<float> first = view.map(0, 0);
+    return std::tuple(view.map(0, 1).a < first.a, first.a_slope, view.offset);
+  };
+  std::sort(by_angle.begin(), by_angle.end(),
+            [&](const RowOfRays& a, const RowOfRays& b) { return angle(a) < angle(b); });
+  Candidate best;
+  WindowPlan::Forward& pass = plan.forward.emplace_back();
+  for (const auto* order : {&by_angle, &views}) {
+    for (int block_rows = 8; block_rows >= 2; block_rows /= 2) {
+      const std::vector<RowOfRays> rows = grouped(*order, part, block_rows);
+      if (best.try_shape(forward_source(part, rows.data()), planes,
+                         {part.rows.size(), count_of(rows), part.geometry.detector.columns}, block_rows)) {
+        pass = {planes, rows, best.tiling};
+      }
+    }
+  }
+  return best.cost * static_cast<double>(planes.layers.size());
+}
+
+double plan_back(WindowPlan& plan, const Subproblem& part, Stance stance) {
+  const std::vector<PixelMap<float>> maps = part.pixel_maps();
+  Course course;
+  for (const PixelMap<float>& map : maps) {
+    for (const Vec3& corner : part.grid.corners(part.slab, 0)) {
+      const float3 voxel{static_cast<float>(corner.x), static_cast<float>(corner.y),
+                         static_cast<float>(corner.z)};
+      const Hit<float> here = map(voxel.x, voxel.y, voxel.z);
+      course.include(here, map(voxel.x, voxel.y, voxel.z + 1),
+                     map.depth.along_z / map.depth(voxel.x, voxel.y, voxel.z));
+      plan.greatest_weight = greater(plan.greatest_weight, here.weight);
+    }
+  }
+  if (!course.has(stance)) return std::numeric_limits<double>::infinity();
+  Candidate best;
+  best.try_shape(back_source(part, maps.data(), plan.greatest_weight), view_stack(part), part.volume_extent(),
+                 16);
+  plan.back = best.tiling;
+  return best.cost * static_cast<double>(maps.size());
+}
+
+}  // namespace
+
+std::optional<WindowPlan> plan_windows(const Subproblem& part, Stance stance) {
+  WindowPlan plan{};
+  double cost = plan_back(plan, part, stance);
+  const std::vector<RayMap<float>> maps = part.ray_maps();
+  for (int axis = 0; axis < 3; ++axis) cost += plan_forward(plan, part, maps, axis, stance);
+  if (!std::isfinite(cost)) return std::nullopt;
+  auto samples = static_cast<double>(part.volume_extent().size()) * static_cast<double>(maps.size());
+  for (const RayMap<float>& map : maps)
+    samples += static_cast<double>(part.scan_extent().plane_size() * part.held(map.axis).size());
+  plan.beats_textures = cost < kTextureCost * samples;
+  return plan;
+}
+
+}  // namespace strata
