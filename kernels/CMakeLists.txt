@@ -5,7 +5,7 @@ strata_layer(kokkos
   USES strata_kernels
   PRIVATELY strata_kokkos_library)
 # These let floor and sqrt vectorise and multiply-adds fuse. NaN and infinity keep their meaning.
-target_compile_options(strata_kokkos PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+target_compile_options(strata_kokkos PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd)
 
 if(STRATA_HAS_CUDA)
   strata_layer(cuda

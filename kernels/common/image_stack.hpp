@@ -49,10 +49,10 @@ struct Footprint {
   float bottom = -INFINITY;
 
   STRATA_PORTABLE void include(const Hit<float>& hit) {
-    left = fminf(left, hit.column);
-    right = fmaxf(right, hit.column);
-    top = fminf(top, hit.row);
-    bottom = fmaxf(bottom, hit.row);
+    left = lesser(left, hit.column);
+    right = greater(right, hit.column);
+    top = lesser(top, hit.row);
+    bottom = greater(bottom, hit.row);
   }
 
   STRATA_PORTABLE bool meets(const StackShape& stack) const {

@@ -16,9 +16,11 @@ struct VoxelWeights {
     return slice - clamped<Index>(slice - equal_slices.first, 0, greater<Index>(equal_slices.size() - 1, 0));
   }
 
+  STRATA_PORTABLE const float* of_slice(Index slice) const { return data + stored_slice(slice) * slice_size; }
+
   STRATA_PORTABLE float at(Index slice, Index within_slice) const {
     if (data == nullptr) return 1;
-    const float* weight = data + stored_slice(slice) * slice_size + within_slice;
+    const float* weight = of_slice(slice) + within_slice;
 #ifdef __CUDA_ARCH__
     return __ldg(weight);  // read-only, so it need not wait for the stores before it
 #else
@@ -34,6 +36,16 @@ struct Sink {
   VoxelWeights weights;
 
   STRATA_PORTABLE float& at(Index level, Index offset) const { return data[level * level_stride + offset]; }
+
+  /// add() for adjacent offsets, as loops that vectorise.
+  void add_run(Index level, Index offset, const float* __restrict values, Index count) const {
+    float* __restrict output = &at(level, offset);
+    if (weights.data == nullptr) {
+      for (Index i = 0; i < count; ++i) output[i] += values[i];
+    } else {
+      for (Index i = 0; i < count; ++i) output[i] += weights.of_slice(level)[offset + i] * values[i];
+    }
+  }
 
   /// A launch adds to each element once at most.
   STRATA_PORTABLE void add(Index level, Index offset, float value) const {

@@ -21,15 +21,33 @@ struct WeighResidual {
   Range rows;
   const std::uint8_t* owned_rows;  ///< [view][row]: whether this rank is the one to sum it
 
-  STRATA_PORTABLE Sums<1> operator()(Site site) const {
-    const float residual = measured[site.offset] - projection[site.offset];
-    const RayMap<float>& map = ray_maps[site.plane];
-    const float length = ray_length(
-        map(static_cast<float>(rows.first + site.row), static_cast<float>(site.column)), map.axis, grid);
-    const bool meets_grid = length > kShortestRay;
-    projection[site.offset] = meets_grid ? residual * reciprocal(length * static_cast<float>(grid.voxel)) : 0;
-    const bool counts = meets_grid && owned_rows[site.plane * rows.size() + site.row] != 0;
-    return {{counts ? static_cast<double>(residual) * residual : 0}};
+  struct Row {
+    float* projection;
+    const float* measured;
+    RayMap<float> map;
+    Box box;
+    float row;
+    float voxel;
+    bool owned;
+
+    STRATA_PORTABLE Sums<1> operator()(Site site) const {
+      const float residual = measured[site.offset] - projection[site.offset];
+      const float length = ray_length(map(row, static_cast<float>(static_cast<int>(site.column))), box);
+      const bool meets_grid = length > kShortestRay;
+      projection[site.offset] = meets_grid ? residual * reciprocal(length * voxel) : 0;
+      const double counted = meets_grid && owned ? residual : 0;
+      return {{counted * counted}};
+    }
+  };
+
+  STRATA_PORTABLE Row along_row(Index view, Index row) const {
+    return {projection,
+            measured,
+            ray_maps[view],
+            Box(grid, ray_maps[view].axis),
+            static_cast<float>(rows.first + row),
+            static_cast<float>(grid.voxel),
+            owned_rows[view * rows.size() + row] != 0};
   }
 };
 

@@ -1,6 +1,8 @@
 // What a pointwise operation is given, and what it may return.
 #pragma once
 
+#include <utility>
+
 #include "core/index.hpp"
 
 namespace strata {
@@ -12,6 +14,20 @@ struct Site {
   Index column;
   Index offset;  ///< in a dense array of that extent
 };
+
+/// An operation is called for each site, unless it has along_row(plane, row): then what that returns is
+/// called for the sites of the row, so that what they share is worked out once.
+template <class Functor>
+STRATA_PORTABLE auto for_row(const Functor& functor, Index plane, Index row) {
+  if constexpr (requires { functor.along_row(plane, row); }) {
+    return functor.along_row(plane, row);
+  } else {
+    return functor;
+  }
+}
+
+template <class Functor>
+using ResultOf = decltype(for_row(std::declval<Functor>(), 0, 0)(Site{}));
 
 inline constexpr int kMaxSums = 4;
 

@@ -8,25 +8,26 @@ namespace {
 constexpr int kWarps = 8;
 
 /// A warp takes one row of the extent at a time.
-template <class Visit>
-__device__ void for_each_site(Extent extent, Visit visit) {
+template <class Functor, class Visit>
+__device__ void for_each_site(const Functor& functor, Extent extent, Visit visit) {
   for (Index line = Index{blockIdx.x} * kWarps + threadIdx.y; line < extent.planes * extent.rows;
        line += Index{gridDim.x} * kWarps) {
     const Index plane = line / extent.rows;
     const Index row = line % extent.rows;
+    const auto at_site = for_row(functor, plane, row);
     for (int column = threadIdx.x; column < extent.columns; column += kWarpSize)
-      visit(Site{plane, row, column, line * extent.columns + column});
+      visit(at_site, Site{plane, row, column, line * extent.columns + column});
   }
 }
 
 template <class Functor>
 __global__ __launch_bounds__(kWarps* kWarpSize) void apply(Functor functor, Extent extent, double* sums) {
-  using Result = decltype(functor(Site{}));
+  using Result = ResultOf<Functor>;
   if constexpr (std::is_void_v<Result>) {
-    for_each_site(extent, functor);
+    for_each_site(functor, extent, [](const auto& at_site, Site site) { at_site(site); });
   } else {
     Result own;
-    for_each_site(extent, [&](Site site) { own += functor(site); });
+    for_each_site(functor, extent, [&](const auto& at_site, Site site) { own += at_site(site); });
     for (int term = 0; term < Result::kCount; ++term) {
       const double sum = across_warp(own.terms[term], [](double a, double b) { return a + b; });
       if (threadIdx.x == 0 && sum != 0) atomicAdd(sums + term, sum);

@@ -1,6 +1,8 @@
-// A batch of images with a border of zeros, so that interpolation needs no branches and vectorises.
+// A batch of images in the form that bilinear interpolation vectorises from: a border of zeros spares it all
+// branches, and each pixel is stored with the one below it, so that one 16-byte load fetches all four taps.
 #pragma once
 
+#include <array>
 #include <cmath>
 
 #include "kernels/common/image_stack.hpp"
@@ -8,59 +10,94 @@
 
 namespace strata {
 
+inline constexpr int kRunLength = 64;
+
+/// Adjacent outputs that are summed together.
+struct alignas(Lanes) Run : std::array<float, kRunLength> {};
+
 class BorderedImages {
  public:
-  /// Positions are clamped to [-1, size], and the sample after that is read too.
-  static constexpr Index kBorder = 3;
-
+  /// Positions are clamped to [-1, size], and the pixel after that is read too.
   static Index floats_per_image(const StackShape& stack) {
-    return (stack.width + kBorder) * (stack.rows.size() + kBorder);
+    return 2 * (stack.width + 3) * (stack.rows.size() + 2);
   }
 
   /// Copies `layers` of `stack` into `storage`.
   BorderedImages(const ImageStack& stack, Range layers, float* storage)
-      : data_(storage),
-        first_layer_(layers.first),
-        image_size_(floats_per_image(stack)),
-        pitch_(static_cast<int>(stack.width + kBorder)),
-        top_(static_cast<int>(stack.rows.first - 1)),
-        right_(static_cast<float>(stack.width)),
-        bottom_(static_cast<float>(stack.rows.end)) {
+      : stack_(stack), data_(storage), first_layer_(layers.first), pitch_(static_cast<int>(stack.width + 3)) {
     // Rows outermost: where layers are adjacent in memory, one cache line then serves many of them.
-    parallel_for("stage images", stack.rows.size() + kBorder, [&](Index row) {
+    parallel_for("stage images", stack.rows.size() + 2, [&](Index row) {
       for (Index layer = layers.first; layer < layers.end; ++layer) {
-        float* line = storage + (layer - layers.first) * image_size_ + row * pitch_;
-        for (Index column = 0; column < pitch_; ++column)
-          line[column] = stack.at(layer, top_ + row, column - 1);
+        float* line = storage + (layer - layers.first) * floats_per_image(stack) + 2 * row * pitch_;
+        for (Index column = 0; column < pitch_; ++column) {
+          line[2 * column] = stack.at(layer, stack.rows.first + row - 1, column - 1);
+          line[2 * column + 1] = stack.at(layer, stack.rows.first + row, column - 1);
+        }
       }
     });
   }
 
-  const float* image(Index layer) const { return data_ + (layer - first_layer_) * image_size_; }
+  /// sums[i] += the weighted sample of `layer` at hit(i), for i below `count`. The hits lie on a straight
+  /// line.
+  template <class HitAt>
+  void add_samples(Index layer, int count, HitAt hit, Run& sums) const {
+    Footprint footprint;
+    footprint.include(hit(0));
+    footprint.include(hit(count - 1));
+    if (!footprint.meets(stack_)) return;
 
-  float interpolate(const float* image, float row, float column) const {
-    const float across = clamped(column, -1.0F, right_);
-    const float down = clamped(row, static_cast<float>(top_), bottom_);
-    const float left = std::floor(across);
-    const float above = std::floor(down);
-    const int at = (static_cast<int>(above) - top_) * pitch_ + static_cast<int>(left) + 1;
-    return mix(mix(image[at], image[at + 1], across - left),
-               mix(image[at + pitch_], image[at + pitch_ + 1], across - left), down - above);
-  }
-
-  /// Whether a straight run of positions between these two rows misses the images.
-  bool misses(float row, float other_row) const {
-    return greater(row, other_row) <= static_cast<float>(top_) || lesser(row, other_row) >= bottom_;
+    const auto top = static_cast<int>(stack_.rows.first - 1);
+    const auto bottom = static_cast<float>(stack_.rows.end);
+    const auto right = static_cast<float>(stack_.width);
+    const auto vectors = static_cast<int>(divide_up(count, kLanes));
+    std::array<int, kRunLength> texels;
+    Run across, down, weights;
+#pragma omp simd
+    for (int i = 0; i < vectors * kLanes; ++i) {
+      const Hit<float> at = hit(i);
+      const float column = clamped(at.column, -1.0F, right);
+      const float row = clamped(at.row, static_cast<float>(top), bottom);
+      texels[i] =
+          (static_cast<int>(std::floor(row)) - top) * pitch_ + static_cast<int>(std::floor(column)) + 1;
+      across[i] = column - std::floor(column);
+      down[i] = row - std::floor(row);
+      weights[i] = at.weight;
+    }
+    const float* image = data_ + (layer - first_layer_) * floats_per_image(stack_);
+    for (int i = 0; i < vectors * kLanes; i += kLanes)
+      add_vector(image, &texels[i], &across[i], &down[i], &weights[i], &sums[i]);
   }
 
  private:
+  static void add_vector(const float* image, const int* texels, const float* across, const float* down,
+                         const float* weights, float* sums) {
+    using Taps = float __attribute__((vector_size(16), aligned(4), may_alias));
+    Lanes taps[4];  // NOLINT(modernize-avoid-c-arrays): std::array would drop the attributes
+    for (int i = 0; i < 4; ++i) {
+      const auto load = [&](int lane) {
+        return *reinterpret_cast<const Taps*>(image + Index{2} * texels[lane]);
+      };
+      taps[i] = __builtin_shufflevector(load(i), load(i + 4), 0, 1, 2, 3, 4, 5, 6, 7);
+    }
+    // Transposes each half from four taps of one sample to one tap of four samples.
+    const Lanes left_01 = __builtin_shufflevector(taps[0], taps[1], 0, 1, 8, 9, 4, 5, 12, 13);
+    const Lanes left_23 = __builtin_shufflevector(taps[2], taps[3], 0, 1, 8, 9, 4, 5, 12, 13);
+    const Lanes right_01 = __builtin_shufflevector(taps[0], taps[1], 2, 3, 10, 11, 6, 7, 14, 15);
+    const Lanes right_23 = __builtin_shufflevector(taps[2], taps[3], 2, 3, 10, 11, 6, 7, 14, 15);
+    const Lanes upper_left = __builtin_shufflevector(left_01, left_23, 0, 2, 8, 10, 4, 6, 12, 14);
+    const Lanes lower_left = __builtin_shufflevector(left_01, left_23, 1, 3, 9, 11, 5, 7, 13, 15);
+    const Lanes upper_right = __builtin_shufflevector(right_01, right_23, 0, 2, 8, 10, 4, 6, 12, 14);
+    const Lanes lower_right = __builtin_shufflevector(right_01, right_23, 1, 3, 9, 11, 5, 7, 13, 15);
+    const auto lanes = [](const float* values) { return reinterpret_cast<const Lanes*>(values); };
+    const Lanes upper = upper_left + *lanes(across) * (upper_right - upper_left);
+    const Lanes lower = lower_left + *lanes(across) * (lower_right - lower_left);
+    *reinterpret_cast<Lanes*>(sums) += *lanes(weights) * (upper + *lanes(down) * (lower - upper));
+  }
+
+  StackShape stack_;
   const float* data_;
   Index first_layer_;
-  Index image_size_;
   int pitch_;
-  int top_;
-  float right_;
-  float bottom_;
 };
 
 }  // namespace strata

@@ -6,8 +6,6 @@ namespace strata {
 namespace {
 
 constexpr Index kLayersPerBatch = 16;
-constexpr int kRun = 64;  // adjacent outputs that are summed together
-using Run = std::array<float, kRun>;
 
 Index staged_floats(const Subproblem& part) {
   const auto floats = [](const StackShape& stack) {
@@ -20,45 +18,52 @@ Index staged_floats(const Subproblem& part) {
   return most;
 }
 
-/// What `planes` add to the rays through `count` pixels of a row, in voxel lengths.
-STRATA_VECTORISED Run sum_planes(const BorderedImages& staged, Range planes, const RayMap<float>& map,
-                                 float row, int first_column, int count) {
-  const BorderedImages images = staged;
+/// Adjacent outputs on one level of a sink.
+struct Outputs {
+  const Sink& sink;
+  Index level;
+  Index line_offset;
+  Range points;
+};
+
+/// Adds `planes` to the rays through some pixels of one row.
+STRATA_VECTORISED void add_planes(const BorderedImages& images, Range planes, RayMap<float> map, float row,
+                                  float voxel, const Outputs& outputs) {
+  const auto first = static_cast<int>(outputs.points.first);
+  const auto count = static_cast<int>(outputs.points.size());
   Run a, a_slope, b, b_slope, step;
-  for (int i = 0; i < count; ++i) {
-    const Track<float> track = map(row, static_cast<float>(first_column + i));
+  for (int i = 0; i < kRunLength; ++i) {
+    const Track<float> track = map(row, static_cast<float>(first + lesser(i, count - 1)));
     a[i] = track.a;
     a_slope[i] = track.a_slope;
     b[i] = track.b;
     b_slope[i] = track.b_slope;
-    step[i] = track.step();
+    step[i] = voxel * track.step();
   }
   Run sums{};
   for (Index plane = planes.first; plane < planes.end; ++plane) {
     const auto k = static_cast<float>(plane);
-    if (images.misses(b[0] + k * b_slope[0], b[count - 1] + k * b_slope[count - 1])) continue;
-    const float* image = images.image(plane);
-    for (int i = 0; i < count; ++i)
-      sums[i] += images.interpolate(image, b[i] + k * b_slope[i], a[i] + k * a_slope[i]);
+    images.add_samples(
+        plane, count,
+        [&](int i) {
+          return Hit<float>{a[i] + k * a_slope[i], b[i] + k * b_slope[i], step[i]};
+        },
+        sums);
   }
-  for (int i = 0; i < count; ++i) sums[i] *= step[i];
-  return sums;
+  outputs.sink.add_run(outputs.level, outputs.line_offset + first, sums.data(), count);
 }
 
-/// What `views` add to `count` voxels along x.
-STRATA_VECTORISED Run sum_views(const BorderedImages& staged, Range views, const PixelMap<float>* maps,
-                                float z, float y, int first_x, int count) {
-  const BorderedImages images = staged;
+/// Adds `views` to some voxels along x.
+STRATA_VECTORISED void add_views(const BorderedImages& images, Range views, const PixelMap<float>* maps,
+                                 float z, float y, const Outputs& outputs) {
+  const auto first = static_cast<int>(outputs.points.first);
+  const auto count = static_cast<int>(outputs.points.size());
   Run sums{};
   for (Index view = views.first; view < views.end; ++view) {
-    const PixelMap<float> map = maps[view];
-    const auto hit = [&](int i) { return map(static_cast<float>(first_x + i), y, z); };
-    if (images.misses(hit(0).row, hit(count - 1).row)) continue;
-    const float* image = images.image(view);
-    for (int i = 0; i < count; ++i)
-      sums[i] += hit(i).weight * images.interpolate(image, hit(i).row, hit(i).column);
+    images.add_samples(
+        view, count, [&, map = maps[view]](int i) { return map(static_cast<float>(first + i), y, z); }, sums);
   }
-  return sums;
+  outputs.sink.add_run(outputs.level, outputs.line_offset + first, sums.data(), count);
 }
 
 }  // namespace
@@ -78,6 +83,7 @@ HostGeneralProjector::HostGeneralProjector(Backend& backend, const Subproblem& p
 void HostGeneralProjector::forward(const Field& volume, Field& scan) {
   fill(backend_, scan, 0);
   const Extent extent = scan.extent();
+  const Sink sink = scan_sink(scan.data(), extent);
   const auto voxel = static_cast<float>(part_.grid.voxel);
   for (int axis = 0; axis < 3; ++axis) {
     const std::vector<int>& views = views_by_axis_.at(axis);
@@ -89,12 +95,9 @@ void HostGeneralProjector::forward(const Field& volume, Field& scan) {
       parallel_for("forward", extent.rows * count_of(views), [&](Index line) {
         const Index row = line / count_of(views);
         const int view = views[line % count_of(views)];
-        for_each_piece({0, extent.columns}, kRun, [&](Range columns) {
-          const Run sums =
-              sum_planes(images, planes, ray_maps_[view], static_cast<float>(part_.rows.first + row),
-                         static_cast<int>(columns.first), static_cast<int>(columns.size()));
-          float* output = scan.data() + extent.offset(view, row, columns.first);
-          for (Index i = 0; i < columns.size(); ++i) output[i] += voxel * sums[i];
+        for_each_piece({0, extent.columns}, kRunLength, [&](Range columns) {
+          add_planes(images, planes, ray_maps_[view], static_cast<float>(part_.rows.first + row), voxel,
+                     {sink, row, view * extent.plane_size(), columns});
         });
       });
     });
@@ -110,11 +113,9 @@ void HostGeneralProjector::back(const Field& scan, Field& volume, const VoxelWei
     parallel_for("back", extent.planes * extent.rows, [&](Index line) {
       const Index slice = line / extent.rows;
       const Index y = line % extent.rows;
-      for_each_piece({0, extent.columns}, kRun, [&](Range xs) {
-        const Run sums =
-            sum_views(images, views, pixel_maps_.data(), static_cast<float>(part_.slab.first + slice),
-                      static_cast<float>(y), static_cast<int>(xs.first), static_cast<int>(xs.size()));
-        for (Index i = 0; i < xs.size(); ++i) sink.add(slice, y * extent.columns + xs.first + i, sums[i]);
+      for_each_piece({0, extent.columns}, kRunLength, [&](Range xs) {
+        add_views(images, views, pixel_maps_.data(), static_cast<float>(part_.slab.first + slice),
+                  static_cast<float>(y), {sink, slice, y * extent.columns, xs});
       });
     });
   });

@@ -15,6 +15,10 @@
 
 namespace strata {
 
+/// Eight floats: one register with AVX, and two with SSE or NEON.
+using Lanes = float __attribute__((vector_size(32), may_alias));
+inline constexpr int kLanes = 8;
+
 /// Named in full, since a site's default execution space may be a GPU.
 using HostSpace = Kokkos::DefaultHostExecutionSpace;
 using HostRange = Kokkos::RangePolicy<HostSpace, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;

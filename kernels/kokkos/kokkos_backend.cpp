@@ -34,13 +34,21 @@ void start_kokkos() {
   static const Session session;
 }
 
-template <class Visit>
-void for_each_site(Extent extent, Range lines, Visit visit) {
+constexpr int kRun = 64;
+
+/// Calls `keep(place, operation, site)` for each site. Places repeat every kRun sites, so sums kept by place
+/// vectorise.
+template <class Functor, class Keep>
+STRATA_VECTORISED void for_each_site(const Functor& functor, Extent extent, Range lines, Keep keep) {
   for (Index line = lines.first; line < lines.end; ++line) {
     const Index plane = line / extent.rows;
     const Index row = line % extent.rows;
-    for (Index column = 0; column < extent.columns; ++column)
-      visit(Site{plane, row, column, line * extent.columns + column});
+    const auto at_site = for_row(functor, plane, row);
+    for (int first = 0; first < extent.columns; first += kRun) {
+      const int count = lesser(kRun, static_cast<int>(extent.columns) - first);
+      for (int place = 0; place < count; ++place)
+        keep(place, at_site, Site{plane, row, first + place, line * extent.columns + first + place});
+    }
   }
 }
 
@@ -51,15 +59,19 @@ void launch_on_host(const Functor& functor, Extent extent, double* sums) {
   const auto share = [extent](Index index) {
     return even_share({0, extent.planes * extent.rows}, kShares, index);
   };
-  using Result = std::invoke_result_t<Functor, Site>;
+  using Result = ResultOf<Functor>;
   if constexpr (std::is_void_v<Result>) {
-    parallel_for("pointwise", kShares, [&](Index index) { for_each_site(extent, share(index), functor); });
+    parallel_for("pointwise", kShares, [&](Index index) {
+      for_each_site(functor, extent, share(index),
+                    [](int /*place*/, const auto& at_site, Site site) { at_site(site); });
+    });
   } else {
     std::array<Result, kShares> partial{};
     parallel_for("pointwise sum", kShares, [&](Index index) {
-      Result sum;
-      for_each_site(extent, share(index), [&](Site site) { sum += functor(site); });
-      partial.at(index) = sum;
+      std::array<Result, kRun> by_place{};
+      for_each_site(functor, extent, share(index),
+                    [&](int place, const auto& at_site, Site site) { by_place[place] += at_site(site); });
+      for (const Result& sum : by_place) partial.at(index) += sum;
     });
     for (const Result& sum : partial) {
       for (int term = 0; term < Result::kCount; ++term) sums[term] += sum.terms[term];

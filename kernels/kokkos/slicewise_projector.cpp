@@ -1,17 +1,17 @@
 #include "kernels/kokkos/slicewise_projector.hpp"
 
+#include <algorithm>
+
 #include "kernels/kokkos/host_space.hpp"
 
 namespace strata {
 namespace {
 
-using Lanes = float __attribute__((vector_size(32), may_alias));
-constexpr int kLanes = 8;
 constexpr int kWide = 4;  // vectors of levels in a full block; thin remainders take one
-constexpr Index kLinesPerBatch = 128;
-constexpr int kLinesInCache = 16;  // a tile's samples of this many lines stay in the L1 cache
+constexpr Index kLinesPerBatch = 256;
+constexpr int kLinesInCache = 8;  // a tile's samples of this many lines stay in the L1 cache
 constexpr int kTileWidth = 16;
-constexpr int kTileHeight = 4;
+constexpr int kTileHeight = 8;
 constexpr Index kBorder = 3;  // positions are clamped to [-1, width], and the sample after that is read too
 
 /// [line][sample + 1][level], with a border of zeros.
@@ -36,56 +36,104 @@ Index staged_floats(const SlicewisePasses& passes) {
   return most;
 }
 
+/// A square of lines by samples: whichever of the two is adjacent in memory, cache lines are used whole.
+constexpr Index kSquare = 16;
+
 template <int Vectors>
-void stage(const ImageStack& stack, const LevelMap& map, Index first_level, Index first_line,
-           const StagedLines& staged) {
-  constexpr int kLevels = Vectors * kLanes;
-  constexpr Index kSquare =
-      16;  // whichever of line and sample is adjacent in memory, cache lines are used whole
-  parallel_for("stage lines", divide_up(staged.pitch(), kSquare), [&](Index strip) {
-    const Range samples = intersection({strip * kSquare, (strip + 1) * kSquare}, {0, staged.pitch()});
-    for_each_piece({0, staged.count}, kSquare, [&](Range lines) {
-      for (int level = 0; level < kLevels; ++level) {
-        const LevelMap::Taps taps = map.taps(first_level + level);
-        for (Index line = lines.first; line < lines.end; ++line) {
-          for (Index sample = samples.first; sample < samples.end; ++sample) {
-            staged.data[(line * staged.pitch() + sample) * kLevels + level] =
-                staged.lines[line].gain * read_level(stack, first_line + line, taps, sample - 1);
-          }
-        }
+STRATA_VECTORISED void stage_square(const ImageStack& stack, const LevelMap& map, Index first_level,
+                                    const StagedLines& staged, Range lines, Range samples) {
+  constexpr Index kLevels = Index{Vectors} * kLanes;
+  // A row that is not held is read as the first, with weight zero.
+  std::array<Index, kLevels> low_rows{}, high_rows{};
+  std::array<float, kLevels> low_weights{}, high_weights{};
+  for (Index level = 0; level < kLevels; ++level) {
+    const LevelMap::Taps taps = map.taps(first_level + level);
+    const auto tap = [&](Index row, float weight, Index& offset) {
+      const bool used = stack.rows.contains(row) && weight > 0;
+      offset = used ? (row - stack.rows.first) * stack.row_stride : 0;
+      return used ? weight : 0;
+    };
+    low_weights[level] = tap(taps.row, 1 - taps.fraction, low_rows[level]);
+    high_weights[level] = tap(taps.row + 1, taps.fraction, high_rows[level]);
+  }
+  // The rows may all fall in one set of the cache, so each is read once, into here.
+  std::array<std::array<float, kSquare * kSquare + kLanes>, kLevels> square;
+  for (Index level = 0; level < kLevels; ++level) {
+    for (Index line = 0; line < lines.size(); ++line) {
+      const float* input =
+          stack.data + (lines.first + line) * stack.layer_stride + samples.first * stack.column_stride;
+      for (Index i = 0; i < samples.size(); ++i) {
+        const float* column = input + i * stack.column_stride;
+        square[level][line * kSquare + i] =
+            low_weights[level] * column[low_rows[level]] + high_weights[level] * column[high_rows[level]];
       }
+    }
+  }
+  for (Index line = 0; line < lines.size(); ++line) {
+    const float gain = staged.lines[lines.first + line].gain;
+    float* output = staged.data + ((lines.first + line) * staged.pitch() + samples.first + 1) * kLevels;
+    for (Index i = 0; i < samples.size(); ++i) {
+      for (Index level = 0; level < kLevels; ++level)
+        output[i * kLevels + level] = gain * square[level][line * kSquare + i];
+    }
+  }
+}
+
+/// `stack` starts at the first line to be staged.
+template <int Vectors>
+void stage(const ImageStack& stack, const LevelMap& map, Index first_level, const StagedLines& staged) {
+  constexpr Index kLevels = Index{Vectors} * kLanes;
+  parallel_for("stage lines", divide_up(staged.count, kSquare), [&](Index strip) {
+    const Range lines = intersection({strip * kSquare, (strip + 1) * kSquare}, {0, staged.count});
+    for_each_piece({0, staged.width}, kSquare, [&](Range samples) {
+      stage_square<Vectors>(stack, map, first_level, staged, lines, samples);
     });
+    for (Index line = lines.first; line < lines.end; ++line) {
+      float* start = staged.data + line * staged.pitch() * kLevels;
+      std::fill_n(start, kLevels, 0);
+      std::fill_n(start + (staged.width + 1) * kLevels, (kBorder - 1) * kLevels, 0);
+    }
   });
 }
 
 template <int Vectors>
 using Levels = std::array<float, std::size_t{Vectors} * kLanes>;
 
-/// Adds `count` lines, from `first`, to the levels of the point (p, q).
+/// Adds `count` lines, from `first`, to kTileWidth points of a row.
 template <int Vectors>
-void add_lines(const StagedLines& staged, int first, int count, float p, float q, Levels<Vectors>& levels) {
-  std::array<int, kLinesInCache> starts;
-  std::array<float, kLinesInCache> low_weights;
-  std::array<float, kLinesInCache> high_weights;
-  for (int i = 0; i < count; ++i) {
-    const float position =
-        clamped(staged.lines[first + i].position(p, q), -1.0F, static_cast<float>(staged.width));
-    const float below = std::floor(position);
-    starts[i] = ((first + i) * staged.pitch() + static_cast<int>(below) + 1) * Vectors;
-    high_weights[i] = position - below;
-    low_weights[i] = 1 - high_weights[i];
-  }
-  // Two sets of sums keep enough multiply-adds in flight.
-  Lanes low[Vectors] = {};   // NOLINT(modernize-avoid-c-arrays): std::array would drop the attributes
-  Lanes high[Vectors] = {};  // NOLINT(modernize-avoid-c-arrays)
-  for (int i = 0; i < count; ++i) {
-    const Lanes* samples = reinterpret_cast<const Lanes*>(staged.data) + starts[i];
-    for (int v = 0; v < Vectors; ++v) {
-      low[v] += low_weights[i] * samples[v];
-      high[v] += high_weights[i] * samples[Vectors + v];
+void add_lines(const StagedLines& staged, int first, int count, const PointRow& row, int first_point,
+               std::array<Levels<Vectors>, kTileWidth>& sums) {
+  // Lines past the count read the first one's border, which is zero.
+  std::array<std::array<int, kTileWidth>, kLinesInCache> starts;
+  std::array<std::array<float, kTileWidth>, kLinesInCache> low_weights, high_weights;
+  for (int n = 0; n < kLinesInCache; ++n) {
+    const SliceLine line = n < count ? staged.lines[first + n] : SliceLine{0, 0, -1, 0};
+    const int line_start = (n < count ? first + n : first) * staged.pitch() + 1;
+#pragma omp simd
+    for (int i = 0; i < kTileWidth; ++i) {
+      const float position =
+          clamped(line.position(row.p_at(first_point + i), row.q), -1.0F, static_cast<float>(staged.width));
+      const float below = std::floor(position);
+      starts[n][i] = (line_start + static_cast<int>(below)) * Vectors;
+      high_weights[n][i] = position - below;
+      low_weights[n][i] = 1 - (position - below);
     }
   }
-  for (int v = 0; v < Vectors; ++v) reinterpret_cast<Lanes*>(levels.data())[v] += low[v] + high[v];
+  const auto* data = reinterpret_cast<const Lanes*>(staged.data);
+  for (int i = 0; i < kTileWidth; ++i) {
+    // Two sets of sums keep enough multiply-adds in flight.
+    Lanes low[Vectors] = {};   // NOLINT(modernize-avoid-c-arrays): std::array would drop the attributes
+    Lanes high[Vectors] = {};  // NOLINT(modernize-avoid-c-arrays)
+#pragma GCC unroll 8
+    for (int n = 0; n < kLinesInCache; ++n) {
+      const Lanes* samples = data + starts[n][i];
+      for (int v = 0; v < Vectors; ++v) {
+        low[v] += low_weights[n][i] * samples[v];
+        high[v] += high_weights[n][i] * samples[Vectors + v];
+      }
+    }
+    for (int v = 0; v < Vectors; ++v) reinterpret_cast<Lanes*>(sums[i].data())[v] += low[v] + high[v];
+  }
 }
 
 struct Tile {
@@ -100,20 +148,20 @@ STRATA_VECTORISED void project_tile(const StagedLines& staged, const PointRow* r
   alignas(Lanes) std::array<std::array<Levels<Vectors>, kTileWidth>, kTileHeight> sums{};
   for (int first = 0; first < staged.count; first += kLinesInCache) {
     for (Index j = 0; j < tile.rows.size(); ++j) {
-      const PointRow& row = rows[tile.rows.first + j];
-      for (Index i = 0; i < tile.points.size(); ++i) {
-        add_lines<Vectors>(staged, first, lesser(kLinesInCache, staged.count - first),
-                           row.p_at(static_cast<int>(tile.points.first + i)), row.q, sums[j][i]);
-      }
+      add_lines<Vectors>(staged, first, staged.count - first, rows[tile.rows.first + j],
+                         static_cast<int>(tile.points.first), sums[j]);
     }
   }
   for (Index j = 0; j < tile.rows.size(); ++j) {
     const PointRow& row = rows[tile.rows.first + j];
+    std::array<std::array<float, kTileWidth>, std::size_t{Vectors} * kLanes> by_level;
+    for (int i = 0; i < kTileWidth; ++i) {
+      for (Index level = 0; level < tile.levels.size(); ++level)
+        by_level[level][i] = row.factor * sums[j][i][level];
+    }
     for (Index level = 0; level < tile.levels.size(); ++level) {
-      for (Index i = 0; i < tile.points.size(); ++i) {
-        sink.add(tile.levels.first + level, row.offset + tile.points.first + i,
-                 row.factor * sums[j][i][level]);
-      }
+      sink.add_run(tile.levels.first + level, row.offset + tile.points.first, by_level[level].data(),
+                   tile.points.size());
     }
   }
 }
@@ -126,7 +174,8 @@ Index project_block(const SlicewisePass& pass, const float* input, Index first_l
   for_each_piece({0, count_of(pass.lines)}, kLinesPerBatch, [&](Range lines) {
     const StagedLines staged{storage, &pass.lines[lines.first], static_cast<int>(lines.size()),
                              static_cast<int>(pass.input.width)};
-    stage<Vectors>({pass.input, input}, pass.level_map, first_level, lines.first, staged);
+    stage<Vectors>({pass.input, input + lines.first * pass.input.layer_stride}, pass.level_map, first_level,
+                   staged);
     const Index tile_rows = divide_up(count_of(pass.point_rows), kTileHeight);
     parallel_for("slicewise", tile_rows * divide_up(pass.points_per_row, kTileWidth), [&](Index index) {
       const Index row = index % tile_rows * kTileHeight;

@@ -20,6 +20,11 @@ STRATA_PORTABLE T greater(T a, T b) {
   return a > b ? a : b;
 }
 
+#ifdef __CUDA_ARCH__
+STRATA_PORTABLE float lesser(float a, float b) { return fminf(a, b); }
+STRATA_PORTABLE float greater(float a, float b) { return fmaxf(a, b); }
+#endif
+
 /// A NaN becomes `low`.
 template <class T>
 STRATA_PORTABLE T clamped(T value, T low, T high) {

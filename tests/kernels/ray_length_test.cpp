@@ -17,7 +17,7 @@ void expect_projection_of_ones(const Subproblem& part) {
     for (Index row = 0; row < part.rows.end; ++row) {
       for (Index column = 0; column < part.geometry.detector.columns; ++column) {
         const float length =
-            ray_length(map(static_cast<float>(row), static_cast<float>(column)), map.axis, part.grid);
+            ray_length(map(static_cast<float>(row), static_cast<float>(column)), Box(part.grid, map.axis));
         ASSERT_TRUE(std::isfinite(length));
         worst = greater(worst, std::abs(length - *next++ / part.grid.voxel));
       }
