@@ -12,21 +12,12 @@ struct VoxelWeights {
   Index slice_size = 0;
   Range equal_slices;  ///< counted from the slab's first
 
-  STRATA_PORTABLE Index stored_slice(Index slice) const {
-    return slice - clamped<Index>(slice - equal_slices.first, 0, greater<Index>(equal_slices.size() - 1, 0));
+  STRATA_PORTABLE int stored_slice(Index slice) const {
+    const int repeats = greater(static_cast<int>(equal_slices.size()) - 1, 0);
+    return static_cast<int>(slice) - clamped(static_cast<int>(slice - equal_slices.first), 0, repeats);
   }
 
   STRATA_PORTABLE const float* of_slice(Index slice) const { return data + stored_slice(slice) * slice_size; }
-
-  STRATA_PORTABLE float at(Index slice, Index within_slice) const {
-    if (data == nullptr) return 1;
-    const float* weight = of_slice(slice) + within_slice;
-#ifdef __CUDA_ARCH__
-    return __ldg(weight);  // read-only, so it need not wait for the stores before it
-#else
-    return *weight;
-#endif
-  }
 };
 
 /// A volume or a scan, addressed by a level (a slice, or a detector row) and an offset for all the rest.
@@ -37,7 +28,7 @@ struct Sink {
 
   STRATA_PORTABLE float& at(Index level, Index offset) const { return data[level * level_stride + offset]; }
 
-  /// add() for adjacent offsets, as loops that vectorise.
+  /// Adds weighted values at adjacent offsets, on the host.
   void add_run(Index level, Index offset, const float* __restrict values, Index count) const {
     float* __restrict output = &at(level, offset);
     if (weights.data == nullptr) {
@@ -45,16 +36,6 @@ struct Sink {
     } else {
       for (Index i = 0; i < count; ++i) output[i] += weights.of_slice(level)[offset + i] * values[i];
     }
-  }
-
-  /// A launch adds to each element once at most.
-  STRATA_PORTABLE void add(Index level, Index offset, float value) const {
-#ifdef __CUDA_ARCH__
-    atomicAdd(&at(level, offset),
-              weights.at(level, offset) * value);  // the thread need not wait for the old value
-#else
-    at(level, offset) += weights.at(level, offset) * value;
-#endif
   }
 };
 

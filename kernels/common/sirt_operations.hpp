@@ -77,7 +77,7 @@ struct ApplyBounds {
   float highest;
 
   STRATA_PORTABLE void operator()(Site site) const {
-    if (weights.at(site.plane, site.offset - site.plane * weights.slice_size) == 0) return;
+    if (weights.of_slice(site.plane)[site.offset - site.plane * weights.slice_size] == 0) return;
     volume[site.offset] = clamped(volume[site.offset], lowest, highest);
   }
 };

@@ -1,6 +1,7 @@
 // For 32 points and a window of 16 samples of one line, interpolation is a 32 x 16 matrix of weights, and all
 // levels share it. A warp builds that matrix in registers and multiplies it into 64 levels. One more warp
 // finds which samples the block needs of each line, and streams them through a ring of stages.
+#include "kernels/cuda/add_column.cuh"
 #include "kernels/cuda/half_scale.hpp"
 #include "kernels/cuda/ptx.cuh"
 #include "kernels/cuda/staging.cuh"
@@ -58,20 +59,19 @@ struct alignas(16) StagedLine {
   int slot_of_sample_zero;
 };
 
-/// The products that a warp owes to one line. Positions are counted from the first sample that they read.
+/// One product that a warp owes. Positions are counted from the first sample that it reads.
 struct alignas(16) WarpTask {
   float per_p;
   float per_q;
   float constant;
-  unsigned short first_byte;
-  unsigned short products;
+  unsigned first_byte;
 };
 
 template <class Stages>
 struct SharedState {
   uint4 samples[Stages::kCount][Stages::kSamples * (kOctets + 1)];
   StagedLine lines[Stages::kCount][kLinesPerStage];
-  WarpTask tasks[kTensorWarps][kLinesPerStage + 1];  ///< the last is only read ahead
+  WarpTask tasks[kTensorWarps][kLinesPerStage + Stages::kSamples / kTensorDepth + 1];
   PointRow rows[kTensorMaxRows];
   PhaseBarrier filled[Stages::kCount];
   PhaseBarrier drained[Stages::kCount];
@@ -127,11 +127,7 @@ __device__ void stream_lines(SharedState<Stages>& shared, const TensorLaunch& la
       window = window_of(line, shared.rows, launch.shape.block_rows, first_point, last_point, kRoundingMargin,
                          pitch - 1);
       size = own_line < line_count && window.first < width ? max(window.last - window.first + 1, 0) : 0;
-      int end_slot = size;
-      for (int distance = 1; distance < kWarpSize; distance *= 2) {
-        const int before = __shfl_up_sync(kWholeWarp, end_slot, distance);
-        if (lane >= distance) end_slot += before;
-      }
+      const int end_slot = running_sum(size);
       slot = end_slot - size;
       const unsigned met = __ballot_sync(kWholeWarp, size > 0);
       place = __popc(met & ((1U << lane) - 1));
@@ -199,27 +195,37 @@ class WarpSums {
     return 4 * t + lane % 2 + 2 * ((lane / 8 + t / 2) % 2);
   }
 
-  __device__ void add_product(float per_p, float per_q, float constant, unsigned fetched_address) {
+  /// Runs `count` tasks from the list at `tasks`. While the tensor cores work on one, the samples and the
+  /// weights of the next are made ready, so one more task must follow the last; it is read and not used.
+  __device__ void add_products(unsigned tasks, int count, unsigned fetch_base) {
+    const auto task_at = [&](int i) { return load_shared_record<WarpTask>(tasks + i * sizeof(WarpTask)); };
     unsigned samples[kOctets / 2][4];
-#pragma unroll
-    for (int pair = 0; pair < kOctets / 2; ++pair)
-      load_matrices(samples[pair], fetched_address + 2 * pair * sizeof(Octet));
-    const float from_own_middle = constant - own_middle_;
-    const auto hat = [](__half distance, __half2 own_samples) {
-      return bits_of(__hsub2_sat(__float2half2_rn(1), __habs2(__hsub2(__half2half2(distance), own_samples))));
+    const auto load_pair = [&](int pair, const WarpTask& task) {
+      load_matrices(samples[pair], fetch_base + task.first_byte + 2 * pair * sizeof(Octet));
     };
+    const auto step = [&](const Weights& weights, const WarpTask& next) {
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const auto distance = [&](int n) { return p_[n] * per_p + (q_[n] * per_q + from_own_middle); };
-      const __half2 distances = __floats2half2_rn(distance(2 * half), distance(2 * half + 1));
-      const unsigned weights[4] = {
-          hat(__low2half(distances), first_pair_), hat(__high2half(distances), first_pair_),
-          hat(__low2half(distances), second_pair_), hat(__high2half(distances), second_pair_)};
-#pragma unroll
-      for (int octet = 0; octet < kOctets; ++octet)
-        multiply_add(sums_[half][octet], weights, samples[octet / 2][octet % 2 * 2],
-                     samples[octet / 2][octet % 2 * 2 + 1]);
+      for (int pair = 0; pair < kOctets / 2; ++pair) {
+        for (int half = 0; half < 2; ++half) {
+          multiply_add(sums_[half][2 * pair], weights.of_half[half], samples[pair][0], samples[pair][1]);
+          multiply_add(sums_[half][2 * pair + 1], weights.of_half[half], samples[pair][2], samples[pair][3]);
+        }
+        load_pair(pair, next);
+      }
+      return weights_of(next);
+    };
+    const WarpTask first = task_at(0);
+    WarpTask next = task_at(1);
+    for (int pair = 0; pair < kOctets / 2; ++pair) load_pair(pair, first);
+    Weights weights = weights_of(first);
+    int done = 0;
+#pragma unroll 1
+    for (; done + 2 <= count; done += 2) {
+      weights = step(weights, next);
+      weights = step(weights, task_at(done + 2));
+      next = task_at(min(done + 3, count));
     }
+    if (done < count) step(weights, next);
   }
 
   __device__ void store(const TensorLaunch& launch, const PointRow* rows, int first_point,
@@ -227,24 +233,48 @@ class WarpSums {
     const float unscale = 1 / half_scale(*launch.largest_input);
 #pragma unroll
     for (int n = 0; n < 4; ++n) {
-      const PointRow& row = rows[own_point(n) / launch.shape.warp_width()];
+      const PointRow row = rows[own_point(n) / launch.shape.warp_width()];
       const int point = first_point + own_point(n) % launch.shape.warp_width();
       if (row.offset < 0 || point > last_point) continue;
+      const auto level = [&](int i) {
+        return static_cast<int>(launch.levels.first + i / 2 * kOctet + threadIdx.x % 4 * 2 + i % 2);
+      };
+      const auto value = [&, factor = row.factor](int i) {
+        return sums_[n / 2][i / 2][n % 2 * 2 + i % 2] * unscale * factor;
+      };
+      if (launch.accumulates) {
+        add_column<2 * kOctets>(launch.sink, row.offset + point, launch.levels.end, level, value);
+      } else {
 #pragma unroll
-      for (int i = 0; i < 2 * kOctets; ++i) {
-        const Index level = launch.levels.first + i / 2 * kOctet + threadIdx.x % 4 * 2 + i % 2;
-        if (level >= launch.levels.end) continue;
-        const float value = sums_[n / 2][i / 2][n % 2 * 2 + i % 2] * unscale * row.factor;
-        if (launch.accumulates) {
-          launch.sink.add(level, row.offset + point, value);
-        } else {
-          launch.sink.at(level, row.offset + point) = value;
+        for (int i = 0; i < 2 * kOctets; ++i) {
+          if (level(i) < launch.levels.end) launch.sink.at(level(i), row.offset + point) = value(i);
         }
       }
     }
   }
 
  private:
+  struct Weights {
+    unsigned of_half[2][4];
+  };
+
+  __device__ Weights weights_of(const WarpTask& task) const {
+    const float from_own_middle = task.constant - own_middle_;
+    const auto distance = [&](int n) { return p_[n] * task.per_p + (q_[n] * task.per_q + from_own_middle); };
+    const auto hat = [](__half away, __half2 own_samples) {
+      return bits_of(__hsub2_sat(__float2half2_rn(1), __habs2(__hsub2(__half2half2(away), own_samples))));
+    };
+    Weights weights;
+    for (int half = 0; half < 2; ++half) {
+      const __half2 distances = __floats2half2_rn(distance(2 * half), distance(2 * half + 1));
+      for (int i = 0; i < 4; ++i) {
+        weights.of_half[half][i] = hat(i % 2 == 0 ? __low2half(distances) : __high2half(distances),
+                                       i < 2 ? first_pair_ : second_pair_);
+      }
+    }
+    return weights;
+  }
+
   __device__ static int own_point(int n) { return threadIdx.x % kWarpSize / 4 + 8 * n; }
 
   float p_[4];
@@ -277,34 +307,25 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
     const int line_count = shared.line_count[stage];
     if (line_count == 0) break;
 
-    WarpTask task{};
+    // Each lane lists the products of one line.
+    StagedLine line{};
+    Window window{0, -1};
     if (has_points && lane < line_count) {
-      const StagedLine line = shared.lines[stage][lane];
-      const Window window =
-          window_of(line, rows, shape.warp_rows, first_point, last_point, 0, launch.input.width - 1);
-      if (window.first <= window.last) {
-        task = {line.per_p, line.per_q, line.constant - static_cast<float>(window.first),
-                static_cast<unsigned short>((line.slot_of_sample_zero + window.first) * sample_bytes),
-                static_cast<unsigned short>((window.last - window.first) / kTensorDepth + 1)};
-      }
+      line = shared.lines[stage][lane];
+      window = window_of(line, rows, shape.warp_rows, first_point, last_point, 0, launch.input.width - 1);
     }
-    const unsigned busy = __ballot_sync(kWholeWarp, task.products > 0);
-    if (task.products > 0) shared.tasks[warp][__popc(busy & ((1U << lane) - 1))] = task;
+    const int products = window.first <= window.last ? (window.last - window.first) / kTensorDepth + 1 : 0;
+    const int end_place = running_sum(products);
+    for (int i = 0; i < products; ++i) {
+      const int first = window.first + i * kTensorDepth;
+      shared.tasks[warp][end_place - products + i] = {
+          line.per_p, line.per_q, line.constant - static_cast<float>(first),
+          static_cast<unsigned>((line.slot_of_sample_zero + first) * sample_bytes)};
+    }
+    if (lane == kWarpSize - 1) shared.tasks[warp][end_place] = {};
+    const int count = __shfl_sync(kWholeWarp, end_place, kWarpSize - 1);
     __syncwarp();
-
-    const unsigned stage_fetch = own_fetch + stage * sizeof(shared.samples[0]);
-    auto next = load_shared_record<WarpTask>(own_tasks);
-#pragma unroll 1
-    for (int i = 1; i <= __popc(busy); ++i) {
-      task = next;
-      next = load_shared_record<WarpTask>(own_tasks + i * sizeof(WarpTask));
-      unsigned address = stage_fetch + task.first_byte;
-#pragma unroll 1
-      for (int left = task.products;; task.constant -= kTensorDepth, address += kTensorDepth * sample_bytes) {
-        sums.add_product(task.per_p, task.per_q, task.constant, address);
-        if (--left == 0) break;
-      }
-    }
+    if (count > 0) sums.add_products(own_tasks, count, own_fetch + stage * sizeof(shared.samples[0]));
     __syncwarp();
     if (lane == 0) shared.drained[stage].arrive();
   }

@@ -20,8 +20,8 @@ struct TensorStages {
   static constexpr int kSamples = Samples;
 };
 
-using LargeTensorStages = TensorStages<4, 384>;  // sm_90's 227 KiB
-using SmallTensorStages = TensorStages<3, 216>;  // the 99 KiB that every card from sm_80 on has
+using LargeTensorStages = TensorStages<4, 376>;  // sm_90's 227 KiB
+using SmallTensorStages = TensorStages<3, 208>;  // the 99 KiB that every card from sm_80 on has
 
 struct TensorTiling {
   TileShape shape;

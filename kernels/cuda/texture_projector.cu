@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "geometry/quarter_turns.hpp"
+#include "kernels/cuda/add_column.cuh"
 #include "kernels/cuda/texture_batch.cuh"
 #include "kernels/cuda/warp.cuh"
 
@@ -11,9 +12,12 @@ constexpr int kThreads = 256;
 template <Texels Kind>
 constexpr int kBlocksPerMultiprocessor = Kind == Texels::filtered ? 3 : 2;
 
-// Neighbouring views share a block, since they read nearly the same texels.
-constexpr int kColumnsPerBlock = 32;
-constexpr int kSetsPerBlock = kThreads / kColumnsPerBlock;
+// The texture units serve four lanes at a time, and in one cycle only if their texels lie close, so in both
+// kernels those lanes form a 2 x 2 square. Neighbouring views share a block, since they read nearly the same
+// texels.
+constexpr int kRowStep = 2;
+constexpr int kColumnsPerBlock = kWarpSize / kRowStep;
+constexpr int kSetsPerBlock = 8;
 constexpr int kRowsPerThread = 8;
 
 template <int Turns>
@@ -32,15 +36,15 @@ __global__ __launch_bounds__(kThreads,
                                                                                   Rays<Turns> rays,
                                                                                   Sink sink) {
   const int slot = blockIdx.x * kSetsPerBlock + threadIdx.y;
-  const int column = blockIdx.y * kColumnsPerBlock + threadIdx.x;
-  const int first_row = blockIdx.z * kRowsPerThread;
+  const int column = blockIdx.y * kColumnsPerBlock + threadIdx.x / 4 * 2 + threadIdx.x % 2;
+  const int first_row = blockIdx.z * kRowsPerThread * kRowStep + threadIdx.x / 2 % 2;
   if (slot >= rays.driven_count || column >= sink.level_stride) return;
   const int set = rays.driven[slot];
   const RayMap<float> map = rays.maps[set];
   Track<float> tracks[kRowsPerThread];
 #pragma unroll
   for (int i = 0; i < kRowsPerThread; ++i) {
-    tracks[i] = map(static_cast<float>(lesser(rays.rows.first + first_row + i, rays.rows.end - 1)),
+    tracks[i] = map(static_cast<float>(lesser(rays.rows.first + first_row + i * kRowStep, rays.rows.end - 1)),
                     static_cast<float>(column));
   }
   float sums[kRowsPerThread][Turns] = {};
@@ -81,12 +85,12 @@ __global__ __launch_bounds__(kThreads,
   const float unit = rays.voxel / planes.scale();
   const ViewSet<Turns> members = rays.sets[set];
 #pragma unroll
-  for (int i = 0; i < kRowsPerThread; ++i) {
-    for (int turn = 0; turn < Turns; ++turn) {
-      if (first_row + i >= rays.rows.size() || members.views[turn] < 0) continue;
-      sink.add(first_row + i, members.views[turn] * rays.rows.size() * sink.level_stride + column,
-               unit * tracks[i].step() * sums[i][turn]);
-    }
+  for (int turn = 0; turn < Turns; ++turn) {
+    if (members.views[turn] < 0) continue;
+    add_column<kRowsPerThread>(
+        sink, members.views[turn] * rays.rows.size() * sink.level_stride + column, rays.rows.size(),
+        [&](int i) { return first_row + i * kRowStep; },
+        [&](int i) { return unit * tracks[i].step() * sums[i][turn]; });
   }
 }
 
@@ -106,8 +110,10 @@ __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor<Kind>) void proj
     TextureBatch<Kind> images, const PixelMap<float>* maps, Range slab, Sink sink, Extent extent) {
   constexpr int kSlices = kSlicesPerThread<Turns>;
   const int warp = threadIdx.x / kWarpSize;
-  Cell cells[Turns] = {{static_cast<int>(blockIdx.x * kBlockSide + warp % 2 * 8 + threadIdx.x % 8),
-                        static_cast<int>(blockIdx.y * kBlockSide + warp / 2 * 4 + threadIdx.x / 8 % 4)}};
+  Cell cells[Turns] = {
+      {static_cast<int>(blockIdx.x * kBlockSide + warp % 2 * 8 + threadIdx.x % 2 + threadIdx.x / 4 % 4 * 2),
+       static_cast<int>(blockIdx.y * kBlockSide + warp / 2 * 4 + threadIdx.x / 2 % 2 +
+                        threadIdx.x / 16 % 2 * 2)}};
   if (cells[0].x >= cells_along<Turns>(extent.columns) || cells[0].y >= cells_along<Turns>(extent.rows))
     return;
   // Of an odd side's middle row, only the centre is not a turn of another cell. It turns into itself.
@@ -142,11 +148,11 @@ __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor<Kind>) void proj
   }
   const float unscale = 1 / images.scale();
 #pragma unroll
-  for (int i = 0; i < kSlices; ++i) {
-    for (int turn = 0; turn < Turns; ++turn) {
-      if (i < slices && !(in_middle_row && turn > 0))
-        sink.add(first_slice + i, cells[turn].y * extent.columns + cells[turn].x, unscale * sums[i][turn]);
-    }
+  for (int turn = 0; turn < Turns; ++turn) {
+    if (in_middle_row && turn > 0) break;
+    add_column<kSlices>(
+        sink, cells[turn].y * extent.columns + cells[turn].x, first_slice + slices,
+        [&](int i) { return first_slice + i; }, [&](int i) { return unscale * sums[i][turn]; });
   }
 }
 
@@ -227,16 +233,15 @@ void TextureProjector<Kind>::forward(const Field& volume, Field& scan) {
                             rows_,
                             voxel_};
     const dim3 grid(divide_up(rays.driven_count, kSetsPerBlock), divide_up(extent.columns, kColumnsPerBlock),
-                    divide_up(extent.rows, kRowsPerThread));
+                    divide_up(extent.rows, kRowsPerThread * kRowStep));
     const StackShape& stack = driven.planes->stack();
-    for_each_batch<Kind>(
-        *driven.planes, PlaneTexels<kTurns>{{stack, volume.data()}},
-        StagingTile(kTurns > 1 || stack.column_stride != 1), largest, backend_.stream(),
-        [&](const TextureBatch<Kind>& planes) {
-          project_forward<<<grid, dim3(kColumnsPerBlock, kSetsPerBlock), 0, backend_.stream()>>>(
-              planes, rays, scan_sink(scan.data(), extent));
-          check_launch("launching the forward projection");
-        });
+    for_each_batch<Kind>(*driven.planes, PlaneTexels<kTurns>{{stack, volume.data()}},
+                         StagingTile(kTurns > 1 || stack.column_stride != 1), largest, backend_.stream(),
+                         [&](const TextureBatch<Kind>& planes) {
+                           project_forward<<<grid, dim3(kWarpSize, kSetsPerBlock), 0, backend_.stream()>>>(
+                               planes, rays, scan_sink(scan.data(), extent));
+                           check_launch("launching the forward projection");
+                         });
   }
 }
 

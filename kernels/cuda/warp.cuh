@@ -14,4 +14,13 @@ __device__ T across_warp(T value, Combine combine) {
   return value;
 }
 
+/// The sum of `value` over this lane and those before it.
+__device__ inline int running_sum(int value) {
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    const int before = __shfl_up_sync(kWholeWarp, value, distance);
+    if (threadIdx.x % kWarpSize >= distance) value += before;
+  }
+  return value;
+}
+
 }  // namespace strata

@@ -1,6 +1,7 @@
 // A block owns 256 columns of up to 64 outputs. For each image it copies the window that they land in to
 // shared memory, where a bilinear sample costs two loads: a quarter of what the texture units take. Samples
 // are formed in half precision with 8-bit fractions, and summed in float.
+#include "kernels/cuda/add_column.cuh"
 #include "kernels/cuda/half_bilinear.cuh"
 #include "kernels/cuda/half_scale.hpp"
 #include "kernels/cuda/staging.cuh"
@@ -325,13 +326,14 @@ __global__ __launch_bounds__(kWindowThreads,
   const Index offset = launch.source.offset(row, point);
   if (offset < 0) return;
   const float unscale = kSampleShrink / half_scale(*launch.largest_input);
-  const int levels = min(tile.segments * kSegmentLevels, tiling.levels - first_level);
   const Source source = launch.source;
 #pragma unroll
-  for (int level = 0; level < kLevels; ++level) {
-    if (level < levels)
-      launch.sink.add(first_level + level, offset,
-                      column.sum(level) * unscale * source.factor(row, point, first_level + level));
+  for (int segment = 0; segment < kMaxSegments; ++segment) {
+    if (segment >= tile.segments) break;
+    const auto level = [&](int i) { return first_level + segment * kSegmentLevels + i; };
+    add_column<kSegmentLevels>(launch.sink, offset, tiling.levels, level, [&](int i) {
+      return column.sum(segment * kSegmentLevels + i) * unscale * source.factor(row, point, level(i));
+    });
   }
 #endif
 }

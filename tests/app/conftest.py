@@ -24,12 +24,17 @@ def has_gpu(tmp_path_factory):
     return found
 
 
-@pytest.fixture(params=["cpu", "cuda"])
-def each_backend(request, strata, has_gpu):
-    if request.param == "cuda" and not has_gpu:
+@pytest.fixture
+def cuda(strata, has_gpu):
+    if not has_gpu:
         pytest.skip("no GPU, or a build without CUDA")
-    strata.backend = request.param
+    strata.backend = "cuda"
     return strata
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def each_backend(request):
+    return request.getfixturevalue("cuda" if request.param == "cuda" else "strata")
 
 
 @pytest.fixture
