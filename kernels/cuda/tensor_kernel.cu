@@ -1,18 +1,13 @@
 // For 32 points and a window of 16 samples of one line, interpolation is a 32 x 16 matrix of weights, and all
 // levels share it. A warp builds that matrix in registers and multiplies it into 64 levels. One more warp
 // finds which samples the block needs of each line, and streams them through a ring of stages.
-#include "kernels/cuda/add_column.cuh"
-#include "kernels/cuda/half_scale.hpp"
-#include "kernels/cuda/ptx.cuh"
 #include "kernels/cuda/staging.cuh"
-#include "kernels/cuda/tensor_kernel.hpp"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/tensor_sums.cuh"
 
 namespace strata {
 namespace {
 
 constexpr int kThreads = (kTensorWarps + 1) * kWarpSize;
-constexpr int kOctets = kTensorLevels / kOctet;
 constexpr int kLinesPerStage = 16;
 constexpr int kPanelTiles =
     8;  // blocks run in panels this wide, so that those running together share the L2 cache
@@ -57,14 +52,6 @@ struct alignas(16) StagedLine {
   float per_q;
   float constant;
   int slot_of_sample_zero;
-};
-
-/// One product that a warp owes. Positions are counted from the first sample that it reads.
-struct alignas(16) WarpTask {
-  float per_p;
-  float per_q;
-  float constant;
-  unsigned first_byte;
 };
 
 template <class Stages>
@@ -168,123 +155,6 @@ __device__ void stream_lines(SharedState<Stages>& shared, const TensorLaunch& la
   }
 }
 
-/// The 32 points of a warp, times 64 levels. A lane holds the points lane / 4 + 8 n, for n = 0..3.
-class WarpSums {
- public:
-  __device__ WarpSums(const PointRow* rows, int warp_width, int first_point, int last_point) {
-    for (int n = 0; n < 4; ++n) {
-      const int point = own_point(n);
-      p_[n] = rows[point / warp_width].p_at(min(first_point + point % warp_width, last_point));
-      q_[n] = rows[point / warp_width].q;
-    }
-    const int t = threadIdx.x % 4;
-    const auto pair = [](bool low) {
-      return halves_of(
-          opaque(bits_of(low ? __floats2half2_rn(-1.5F, -0.5F) : __floats2half2_rn(0.5F, 1.5F))));
-    };
-    own_middle_ = __uint_as_float(opaque(__float_as_uint(static_cast<float>(4 * t) + 1.5F)));
-    first_pair_ = pair(t < 2);
-    second_pair_ = pair(t >= 2);
-  }
-
-  /// Which sample a lane fetches for ldmatrix. The order of the 16 samples in a product is free. This one
-  /// gives the lane t of each four the samples 4 t to 4 t + 3, so that distances are small enough for half
-  /// precision, and puts the rows of each 8 x 8 matrix in different banks.
-  __device__ static int fetched_sample(int lane) {
-    const int t = lane % 8 / 2;
-    return 4 * t + lane % 2 + 2 * ((lane / 8 + t / 2) % 2);
-  }
-
-  /// Runs `count` tasks from the list at `tasks`. While the tensor cores work on one, the samples and the
-  /// weights of the next are made ready, so one more task must follow the last; it is read and not used.
-  __device__ void add_products(unsigned tasks, int count, unsigned fetch_base) {
-    const auto task_at = [&](int i) { return load_shared_record<WarpTask>(tasks + i * sizeof(WarpTask)); };
-    unsigned samples[kOctets / 2][4];
-    const auto load_pair = [&](int pair, const WarpTask& task) {
-      load_matrices(samples[pair], fetch_base + task.first_byte + 2 * pair * sizeof(Octet));
-    };
-    const auto step = [&](const Weights& weights, const WarpTask& next) {
-#pragma unroll
-      for (int pair = 0; pair < kOctets / 2; ++pair) {
-        for (int half = 0; half < 2; ++half) {
-          multiply_add(sums_[half][2 * pair], weights.of_half[half], samples[pair][0], samples[pair][1]);
-          multiply_add(sums_[half][2 * pair + 1], weights.of_half[half], samples[pair][2], samples[pair][3]);
-        }
-        load_pair(pair, next);
-      }
-      return weights_of(next);
-    };
-    const WarpTask first = task_at(0);
-    WarpTask next = task_at(1);
-    for (int pair = 0; pair < kOctets / 2; ++pair) load_pair(pair, first);
-    Weights weights = weights_of(first);
-    int done = 0;
-#pragma unroll 1
-    for (; done + 2 <= count; done += 2) {
-      weights = step(weights, next);
-      weights = step(weights, task_at(done + 2));
-      next = task_at(min(done + 3, count));
-    }
-    if (done < count) step(weights, next);
-  }
-
-  __device__ void store(const TensorLaunch& launch, const PointRow* rows, int first_point,
-                        int last_point) const {
-    const float unscale = 1 / half_scale(*launch.largest_input);
-#pragma unroll
-    for (int n = 0; n < 4; ++n) {
-      const PointRow row = rows[own_point(n) / launch.shape.warp_width()];
-      const int point = first_point + own_point(n) % launch.shape.warp_width();
-      if (row.offset < 0 || point > last_point) continue;
-      const auto level = [&](int i) {
-        return static_cast<int>(launch.levels.first + i / 2 * kOctet + threadIdx.x % 4 * 2 + i % 2);
-      };
-      const auto value = [&, factor = row.factor](int i) {
-        return sums_[n / 2][i / 2][n % 2 * 2 + i % 2] * unscale * factor;
-      };
-      if (launch.accumulates) {
-        add_column<2 * kOctets>(launch.sink, row.offset + point, launch.levels.end, level, value);
-      } else {
-#pragma unroll
-        for (int i = 0; i < 2 * kOctets; ++i) {
-          if (level(i) < launch.levels.end) launch.sink.at(level(i), row.offset + point) = value(i);
-        }
-      }
-    }
-  }
-
- private:
-  struct Weights {
-    unsigned of_half[2][4];
-  };
-
-  __device__ Weights weights_of(const WarpTask& task) const {
-    const float from_own_middle = task.constant - own_middle_;
-    const auto distance = [&](int n) { return p_[n] * task.per_p + (q_[n] * task.per_q + from_own_middle); };
-    const auto hat = [](__half away, __half2 own_samples) {
-      return bits_of(__hsub2_sat(__float2half2_rn(1), __habs2(__hsub2(__half2half2(away), own_samples))));
-    };
-    Weights weights;
-    for (int half = 0; half < 2; ++half) {
-      const __half2 distances = __floats2half2_rn(distance(2 * half), distance(2 * half + 1));
-      for (int i = 0; i < 4; ++i) {
-        weights.of_half[half][i] = hat(i % 2 == 0 ? __low2half(distances) : __high2half(distances),
-                                       i < 2 ? first_pair_ : second_pair_);
-      }
-    }
-    return weights;
-  }
-
-  __device__ static int own_point(int n) { return threadIdx.x % kWarpSize / 4 + 8 * n; }
-
-  float p_[4];
-  float q_[4];
-  float own_middle_;    ///< of the lane's four samples
-  __half2 first_pair_;  ///< two of them, from that middle
-  __half2 second_pair_;
-  float sums_[2][kOctets][4] = {};
-};
-
 template <class Stages>
 __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& launch, int block_first_point,
                                int block_last_point) {
@@ -325,7 +195,9 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
     if (lane == kWarpSize - 1) shared.tasks[warp][end_place] = {};
     const int count = __shfl_sync(kWholeWarp, end_place, kWarpSize - 1);
     __syncwarp();
-    if (count > 0) sums.add_products(own_tasks, count, own_fetch + stage * sizeof(shared.samples[0]));
+    if (count > 0)
+      sums.add_products(own_tasks, count, own_fetch + stage * sizeof(shared.samples[0]),
+                        launch.levels.size());
     __syncwarp();
     if (lane == 0) shared.drained[stage].arrive();
   }

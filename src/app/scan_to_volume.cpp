@@ -87,6 +87,10 @@ void ScanToVolume::save(const Field& volume, const std::string& value_unit,
     // The volume is safe by now, so a picture that fails is no reason to fail.
     try {
       const auto picture = std::filesystem::path(options_.output.value()).replace_extension(".slices.png");
+      if (std::error_code unknown; !options_.overwrite && std::filesystem::exists(picture, unknown)) {
+        throw RunError("{} exists and is kept, so it does not show this volume. --overwrite replaces it",
+                       picture.string());
+      }
       preview.save_png(picture);
       session_.log().line("Wrote", picture.string());
     } catch (const RunError& error) {

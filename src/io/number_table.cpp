@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <regex>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -26,9 +27,12 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return parts;
 }
 
-/// An empty cell between two others is kept, as an empty word: it would shift the columns after it.
+/// An empty cell before another is kept, as an empty word: it would shift the columns after it.
 std::vector<std::string> words_of(std::string line) {
-  line.erase(std::min(line.find('#'), line.size()));
+  // A spreadsheet's error value is no comment: it stands where a number should.
+  static const std::regex comment(R"(#(?!N/A|[A-Z/0]{3,5}[!?]))");
+  if (std::smatch found; line.find('#') != std::string::npos && std::regex_search(line, found, comment))
+    line.erase(found.position());
   // Spreadsheets separate by semicolons where the comma is the decimal mark.
   const bool semicolons = line.find(';') != std::string::npos;
   if (semicolons) std::replace(line.begin(), line.end(), ',', '.');
@@ -39,7 +43,7 @@ std::vector<std::string> words_of(std::string line) {
     std::erase(parts, "");
     if (gap && !parts.empty()) words.emplace_back();
     words.insert(words.end(), parts.begin(), parts.end());
-    gap = parts.empty() && !words.empty();
+    gap = parts.empty();
   }
   return words;
 }
@@ -49,10 +53,20 @@ bool is_heading(const std::vector<std::string>& words) {
   const auto is_number = [](const std::string& word) { return parse_number(word).has_value(); };
   const auto is_text = [&](const std::string& word) {
     const bool starts_with_letter = std::isalpha(static_cast<unsigned char>(word[0])) != 0;
-    return !is_number(word) && (starts_with_letter || word.find_first_of("0123456789") == std::string::npos);
+    return !word.empty() && word[0] != '#' && !is_number(word) &&
+           (starts_with_letter || word.find_first_of("0123456789") == std::string::npos);
   };
   return std::any_of(words.begin(), words.end(), is_text) &&
          2 * std::count_if(words.begin(), words.end(), is_number) <= count_of(words);
+}
+
+bool reorders(std::vector<std::string> heading, const std::vector<std::string>& columns) {
+  std::transform(heading.begin(), heading.end(), heading.begin(), lower_case);
+  const auto is_column = [&](const std::string& word) {
+    return std::find(columns.begin(), columns.end(), word) != columns.end();
+  };
+  return std::all_of(heading.begin(), heading.end(), is_column) &&
+         std::mismatch(heading.begin(), heading.end(), columns.begin(), columns.end()).first != heading.end();
 }
 
 }  // namespace
@@ -86,7 +100,7 @@ std::string read_text_file(const std::filesystem::path& path) {
 }
 
 NumberTable read_number_table(const std::filesystem::path& path, Index least, Index most,
-                              const std::string& row_help) {
+                              const std::string& row_help, const std::vector<std::string>& columns) {
   std::string text = read_text_file(path);
   const bool has_line_feeds = text.find('\n') != std::string::npos;
   std::replace(text.begin(), text.end(), '\r', has_line_feeds ? ' ' : '\n');
@@ -97,7 +111,13 @@ NumberTable read_number_table(const std::filesystem::path& path, Index least, In
     ++number;
     const std::vector<std::string> words = words_of(std::string(line));
     if (words.empty()) continue;
-    if (table.empty() && is_heading(words)) continue;
+    if (table.empty() && is_heading(words)) {
+      if (reorders(words, columns))
+        throw InputError(
+            "the header on line {} of {} has its columns in another order. Each line should hold {}", number,
+            path.string(), row_help);
+      continue;
+    }
     std::vector<double>& row = table.emplace_back();
     for (const std::string& word : words) {
       const auto value = parse_number(word);

@@ -21,8 +21,9 @@ using NumberTable = std::vector<std::vector<double>>;
 
 /// Rows of `least` to `most` finite numbers, separated by spaces, tabs, commas or semicolons. Empty rows,
 /// # comments and text above the first row are skipped. A one-column table may also be written as one line.
-/// `row_help` says what a row should hold, for messages.
+/// `row_help` says what a row should hold, for messages. A header that has `columns` in another order is
+/// refused.
 NumberTable read_number_table(const std::filesystem::path& path, Index least, Index most,
-                              const std::string& row_help);
+                              const std::string& row_help, const std::vector<std::string>& columns = {});
 
 }  // namespace strata

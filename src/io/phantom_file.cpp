@@ -11,7 +11,8 @@ std::vector<Ellipsoid> read_phantom(const std::filesystem::path& path) {
   std::vector<Ellipsoid> phantom;
   for (std::vector<double> row :
        read_number_table(path, kLeastNumbers, kMostNumbers,
-                         "one ellipsoid: attenuation x y z a b c, then up to three angles")) {
+                         "one ellipsoid: attenuation x y z a b c, then up to three angles",
+                         {"attenuation", "x", "y", "z", "a", "b", "c", "phi", "theta", "psi"})) {
     row.resize(kMostNumbers);
     const Vec3 semi_axes{row[4], row[5], row[6]};
     if (lesser(semi_axes.x, lesser(semi_axes.y, semi_axes.z)) <= 0) {

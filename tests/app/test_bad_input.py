@@ -93,6 +93,19 @@ def test_bad_text_files(strata, option, text, cause):
 
 
 @pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("X,Y,Z,A,B,C,Attenuation\n1,1,1,2,2,2,0.1", "another order"),
+        ("0.1 0 0 0 1 0 1", "semi-axis"),
+        (",0,0,0,1,1,1,30", "line 1"),
+    ],
+)
+def test_bad_phantoms(strata, text, cause):
+    Path("phantom.csv").write_text(text)
+    strata.refuses("simulate -o out.h5 --phantom phantom.csv", cause)
+
+
+@pytest.mark.parametrize(
     ("contents", "cause"),
     [
         ({"data": SCAN}, "no angles"),
@@ -150,6 +163,12 @@ def test_existing_output_is_kept_unless_a_complete_one_replaces_it(strata):
     assert Path("out.h5").read_text() == "precious"
     strata(f"{RECON} --overwrite --iterations 1")
     assert read("out.h5").shape == (6, 10, 10)
+
+
+def test_an_existing_picture_is_kept_too(strata):
+    Path("out.slices.png").write_text("precious")
+    assert "--overwrite" in strata(f"{RECON} --iterations 1")
+    assert Path("out.slices.png").read_text() == "precious"
 
 
 def test_no_room_for_the_output_shows_before_the_work(strata):

@@ -1,7 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <set>
+
 #include "geometry/default_grid.hpp"
 #include "geometry/phantom.hpp"
+#include "geometry/quarter_turns.hpp"
 #include "geometry/shadow.hpp"
 #include "tests/support/problems.hpp"
 #include "tests/support/reference_projector.hpp"
@@ -96,6 +100,23 @@ TEST(Shadow, UniformSlicesAreExactlyThoseWithTheMiddleSlicesCoverage) {
     for (Index i = 0; i < area; ++i) difference += std::abs(coverage[z * area + i] - coverage[15 * area + i]);
     EXPECT_EQ(difference < 1e-9, uniform.contains(z)) << z;
   }
+}
+
+TEST(QuarterTurns, GroupsViewsInAnyOrderAndLeavesTheOddOneAlone) {
+  Orbit orbit = cone_orbit({20, 6}, 1, 80);
+  orbit.center = 7.2;
+  orbit.detector_roll = 4;
+  orbit.angles = {225, 10, 45, 100, 315, 190, 135, -80, 370};
+  const QuarterTurns grouping = group_quarter_turns(whole_problem(orbit, {20, 20, 6, 1, {}})).value();
+  std::multiset<std::ptrdiff_t> sizes;
+  for (const auto& set : grouping.members) sizes.insert(4 - std::count(set.begin(), set.end(), -1));
+  EXPECT_EQ(sizes, (std::multiset<std::ptrdiff_t>{1, 4, 4}));
+}
+
+TEST(QuarterTurns, NeedASquareGridOnTheAxis) {
+  const Orbit orbit = cone_orbit({20, 6}, 8, 80);
+  EXPECT_FALSE(group_quarter_turns(whole_problem(orbit, {20, 21, 6, 1, {}})).has_value());
+  EXPECT_EQ(group_quarter_turns(whole_problem(orbit, {20, 20, 6, 1, {0.1, 0, 0}})).value().members.size(), 8);
 }
 
 TEST(Ellipsoid, HasChordsAlongItsTurnedAxes) {

@@ -38,8 +38,9 @@ TEST(NumberTable, ReadsAListFromOneLine) {
 
 TEST(NumberTable, NamesTheLineThatItCannotRead) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"0\n0,5\n1\n", "line 2"}, {"0.O\n1\n", "line 1"},         {"0\n1\nnan\n", "line 3"},
-      {"0\n\nend\n", "line 3"},  {"title only\n", "no numbers"}, {std::string("0\0\n\0", 4), "UTF-8"}};
+      {"0\n0,5\n1\n", "line 2"},  {"0.O\n1\n", "line 1"},         {"0\n1\nnan\n", "line 3"},
+      {"0\n\nend\n", "line 3"},   {"title only\n", "no numbers"}, {"#N/A\n1\n", "line 1"},
+      {"0\n#DIV/0!\n", "line 2"}, {"0\n,1\n", "line 2"},          {std::string("0\0\n\0", 4), "UTF-8"}};
   for (const auto& example : cases)
     EXPECT_THAT([&] { table_of(example.first, 1); }, ThrowsMessage<InputError>(HasSubstr(example.second)));
   EXPECT_THAT([] { table_of("1,2\n3,,4\n", 2); }, ThrowsMessage<InputError>(HasSubstr("line 2")));

@@ -18,10 +18,11 @@ struct Expectation {
 const std::set<Family> kAnyGeometry(kFamilies.begin(), kFamilies.end());
 const std::set<Family> kSlicewise{Family::parallel, Family::parallel_resampled};
 
+// Not every card can run the kinds that must serve nothing; test_kernels.py sees that they are chosen.
 const std::map<std::string, Expectation> kExpectations{
     {"cpu-slicewise", {2e-5, kSlicewise}},
     {"cpu-general", {2e-5, kAnyGeometry}},
-    {"cuda-tensor", {8e-4, {}}},  // not every card has the shared memory, or the tensor cores
+    {"cuda-tensor", {8e-4, {}}},
     {"cuda-tensor-99k", {8e-4, {}}},
     {"cuda-symmetric", {5.5e-3, {Family::cone_quarter_turns}}},
     {"cuda-upright", {2.5e-3, {}}},
@@ -75,6 +76,13 @@ TEST_P(Projectors, MatchTheReferenceOnRandomGeometry) {
             << kind.name;
       }
     }
+  }
+}
+
+TEST_P(Projectors, MatchTheReferenceForEveryRemainderOfLevels) {
+  for (const Index slices : {7, 16, 17, 40, 49, 64, 131}) {
+    SCOPED_TRACE(slices);
+    expect_reference(whole_problem(plain_orbit({19, slices}, 9), {19, 19, slices, 1, {}}));
   }
 }
 
