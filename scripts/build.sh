@@ -16,4 +16,4 @@ if nvidia-smi -L >/dev/null 2>&1; then scripts/install-cuda.sh; fi
 cuda=()
 if nvcc=$(command -v nvcc); then cuda=("-DCMAKE_CUDA_COMPILER=$nvcc"); fi
 cmake -S . -B build "${cuda[@]}" "$@"
-cmake --build build --parallel "$cores"
+cmake --build build --parallel "$(nproc)"

@@ -6,7 +6,6 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 venv=$PWD/.deps/venv
 cuda_home=$PWD/.deps/cuda/nvidia/cu13
 PATH=$PATH:/usr/local/cuda/bin:$cuda_home/bin
-cores=$(nproc)
 
 # Installs those of the Debian or Ubuntu packages that are missing.
 install_packages() {

@@ -6,4 +6,4 @@ source "$(dirname "$0")/common.sh"
 install_packages libgtest-dev libgmock-dev procps
 install_python_packages -r tests/requirements.txt
 scripts/build.sh -DSTRATA_TESTS=ON "-DPython3_EXECUTABLE=$venv/bin/python"
-ctest --test-dir build --output-on-failure --parallel "$cores" "$@"
+ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"

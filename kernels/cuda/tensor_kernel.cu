@@ -198,8 +198,8 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
     if (count > 0)
       sums.add_products(own_tasks, count, own_fetch + stage * sizeof(shared.samples[0]),
                         launch.levels.size());
-    __syncwarp();
-    if (lane == 0) shared.drained[stage].arrive();
+    shared.drained[stage].arrive();
+    __syncwarp();  // before the list is written again
   }
   sums.store(launch, rows, first_point, last_point);
 }
@@ -224,7 +224,7 @@ __global__ __launch_bounds__(kThreads, 1) void project_levels(const __grid_const
     shared.rows[threadIdx.x] = launch.point_rows[group * launch.shape.block_rows + threadIdx.x];
   if (threadIdx.x < Stages::kCount) {
     shared.filled[threadIdx.x].initialise(kWarpSize);
-    shared.drained[threadIdx.x].initialise(kTensorWarps);
+    shared.drained[threadIdx.x].initialise(kTensorWarps * kWarpSize);
   }
   fence_before_bulk_copies();
   __syncthreads();

@@ -177,6 +177,7 @@ double plan_forward(WindowPlan& plan, const Subproblem& part, const std::vector<
 
 double plan_back(WindowPlan& plan, const Subproblem& part, Stance stance) {
   const std::vector<PixelMap<float>> maps = part.pixel_maps();
+  float least_weight = INFINITY;
   Course course;
   for (const PixelMap<float>& map : maps) {
     for (const Vec3& corner : part.grid.corners(part.slab, 0)) {
@@ -186,9 +187,13 @@ double plan_back(WindowPlan& plan, const Subproblem& part, Stance stance) {
       course.include(here, map(voxel.x, voxel.y, voxel.z + 1),
                      map.depth.along_z / map.depth(voxel.x, voxel.y, voxel.z));
       plan.greatest_weight = greater(plan.greatest_weight, here.weight);
+      least_weight = lesser(least_weight, here.weight);
     }
   }
-  if (!course.has(stance)) return std::numeric_limits<double>::infinity();
+  // Weights are halves, and lose digits if a corner of the grid all but touches the source.
+  constexpr float kWidestWeightRatio = 256;
+  if (!course.has(stance) || plan.greatest_weight > kWidestWeightRatio * least_weight)
+    return std::numeric_limits<double>::infinity();
   Candidate best;
   best.try_shape(back_source(part, maps.data(), plan.greatest_weight), view_stack(part), part.volume_extent(),
                  16);

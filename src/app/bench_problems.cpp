@@ -37,8 +37,9 @@ void apply_bench_problem(Options& options) {
   by_default(options.voxel_size, 1.);
   by_default(options.geometry, name_of(problem.beam));
   if (options.vectors) return;
-  if (!options.angles)
-    by_default(options.views, greater<Index>(1, std::llround(static_cast<double>(problem.views) * scale)));
+  // An odd number of views stays odd, so that a problem without symmetry gains none.
+  const Index views = std::llround(static_cast<double>(problem.views) * scale) | problem.views % 2;
+  if (!options.angles) by_default(options.views, greater<Index>(1, views));
   const bool cone = options.geometry == name_of(Beam::cone);
   by_default(options.orbit.pixel_size, cone ? 2. : 1.);
   if (cone) {

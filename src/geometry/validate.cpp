@@ -60,8 +60,8 @@ void validate_view(const ScanGeometry& geometry, Index index) {
   }
   if (!rays_follow_driving_axis(geometry, view)) {
     throw InputError(
-        "the cone of view {} is too wide: its rays must stay within {} degrees of one grid axis, which any "
-        "cone under 80 degrees does. Check that the distances and the pixel size have the same unit, and "
+        "the cone of view {} is too wide: its rays must stay within {} degrees of one grid axis, as in any "
+        "level cone under 80 degrees. Check that the distances and the pixel size have the same unit, and "
         "that --geometry is right",
         index, kWidestRayDegrees);
   }

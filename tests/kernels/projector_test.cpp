@@ -128,6 +128,14 @@ TEST_P(Projectors, MatchTheReferenceForExtremeVoxelSizes) {
   }
 }
 
+TEST_P(Projectors, MatchTheReferenceWithTheSourceCloseToTheGrid) {
+  for (const double sod : {19.9, 30.}) {
+    Orbit orbit = cone_orbit({25, 17}, 16, sod);
+    orbit.center += 0.3;
+    expect_reference(whole_problem(orbit, {27, 27, 17, 1, {}}), 1e-3, 2);
+  }
+}
+
 TEST_P(Projectors, GiveTwoForACubeOfEightOnes) {
   const Subproblem part = whole_problem(plain_orbit({2, 2}, 1), {2, 2, 2, 1, {}});
   for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
@@ -195,38 +203,41 @@ TEST_P(Projectors, AddAWeightedBackProjectionToTheVolume) {
   }
 }
 
-TEST_P(Projectors, ReachACubeInTheLastOfMoreThan2To32Voxels) {
+TEST_P(Projectors, ReachACubeAtTheEndOfMoreThan2To32VoxelsOrPixels) {
   if (!large_tests_wanted() || backend().computes_on_host())
-    GTEST_SKIP() << "needs STRATA_TEST_LARGE and a GPU with 40 GiB";
-  constexpr Index kSide = 2048;
-  constexpr Index kSlices = 1040;
+    GTEST_SKIP() << "needs STRATA_TEST_LARGE and a GPU with 24 GiB";
+  constexpr Detector kDetector{2048, 1040};
   constexpr Index kCube = 8;
-  Orbit orbit = plain_orbit({kSide, kSlices}, 1);
-  orbit.angles = std::vector<double>(2040, 0);  // more than 2^32 pixels too
-  orbit.angles.back() = 90;
-  const Subproblem part = whole_problem(orbit, {kSide, kSide, kSlices, 1, {}});
-  Field volume(backend(), part.volume_extent());
-  Field scan(backend(), part.scan_extent());
-  const auto last_of = [&](const Field& field, Index before_end) {
+  const auto from_end = [&](const Field& field, Index distance) {
     float value = NAN;
-    backend().copy(&value, field.data() + field.size() - 1 - before_end, 1);
+    backend().copy(&value, field.data() + field.size() - 1 - distance, 1);
     backend().synchronize();
     return value;
   };
-  for_each_kind(part, [&](const std::string& name, Operator& projector) {
-    if (name == "cuda-full") return;  // the code of cuda-texture, four times slower
-    fill(backend(), volume, 0);
-    for (Index z = kSlices - kCube; z < kSlices; ++z) {
-      for (Index y = kSide - kCube; y < kSide; ++y)
-        backend().run(Fill{volume.data() + volume.extent().offset(z, y, kSide - kCube), 1}, {1, 1, kCube});
-    }
-    projector.forward(volume, scan);
-    EXPECT_NEAR(last_of(scan, 0), kCube, 1e-3);
-    EXPECT_NEAR(last_of(scan, kCube), 0, 1e-3);
-    projector.back(scan, volume, {});
-    EXPECT_NEAR(last_of(volume, 0), 1 + kCube * 2040, 1);
-    EXPECT_NEAR(last_of(volume, kCube), kCube, 1e-2);
-  });
+  // In both, the last voxel lies on the ray through the last pixel.
+  Orbit two_views = plain_orbit(kDetector, 2);
+  Orbit many_views = two_views;
+  many_views.angles.assign(2040, 0);
+  for (const Subproblem& part : {whole_problem(two_views, {2048, 2048, 1040, 1, {}}),
+                                 whole_problem(many_views, {16, 16, 16, 1, {1016, 0, 512}})}) {
+    const Extent extent = part.volume_extent();
+    Field volume(backend(), extent);
+    Field scan(backend(), part.scan_extent());
+    ASSERT_GT(greater(volume.size(), scan.size()), Index{1} << 32);
+    for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+      fill(backend(), volume, 0);
+      for (Index z = extent.planes - kCube; z < extent.planes; ++z) {
+        for (Index y = extent.rows - kCube; y < extent.rows; ++y) {
+          backend().run(Fill{volume.data() + extent.offset(z, y, extent.columns - kCube), 1}, {1, 1, kCube});
+        }
+      }
+      projector.forward(volume, scan);
+      EXPECT_NEAR(from_end(scan, 0), kCube, 1e-3);
+      EXPECT_NEAR(from_end(scan, kCube), 0, 1e-3);
+      projector.back(scan, volume, {});
+      EXPECT_NEAR(from_end(volume, 0), 1 + kCube * scan.extent().planes, 0.5);
+    });
+  }
 }
 
 STRATA_ON_EACH_BACKEND(Projectors);
