@@ -13,7 +13,7 @@ Index layers_per_batch(const CudaBackend& backend, const StackShape& stack, Texe
   constexpr Index kSmallBatchBytes = 2 << 20;
   const Index least = texels == Texels::quarter_turns ? 16 : 32;
   const Index wanted = greater(clamped<Index>(stack.layers.size() / 16, least, 128),
-                               kSmallBatchBytes / image_bytes(stack, texels));
+                               kSmallBatchBytes / greater<Index>(image_bytes(stack, texels), 1));
   return lesser(lesser(wanted, stack.layers.size()), Index{backend.properties().maxSurface2DLayered[2]});
 }
 

@@ -39,7 +39,11 @@ struct Course {
   }
 };
 
-/// A stretch of random outputs and layers stands for all. The seed is fixed, so a plan is repeatable.
+double rounded_up(Index count, Index length) {
+  return static_cast<double>(divide_up(count, length) * length);
+}
+
+/// Some random blocks and layers stand for all. The seed is fixed, so a plan is repeatable.
 template <class Source>
 double sampled_cost(const Source& source, const StackShape& stack, const WindowTiling& tiling) {
   constexpr int kTrials = 200;
@@ -68,9 +72,6 @@ double sampled_cost(const Source& source, const StackShape& stack, const WindowT
     cost += window.fits() ? kWindowCost * bank_conflicts + copying + per_layer : kOverflowCost;
   }
   // Idle lanes and levels cost as much as busy ones.
-  const auto rounded_up = [](int count, int length) {
-    return static_cast<double>(divide_up(count, length) * length);
-  };
   return cost / kTrials * rounded_up(tiling.rows, shape.block_rows) *
          rounded_up(tiling.points, shape.block_width) * rounded_up(tiling.levels, kSegmentLevels);
 }
@@ -209,9 +210,13 @@ std::optional<WindowPlan> plan_windows(const Subproblem& part, Stance stance) {
   const std::vector<RayMap<float>> maps = part.ray_maps();
   for (int axis = 0; axis < 3; ++axis) cost += plan_forward(plan, part, maps, axis, stance);
   if (!std::isfinite(cost)) return std::nullopt;
-  auto samples = static_cast<double>(part.volume_extent().size()) * static_cast<double>(maps.size());
-  for (const RayMap<float>& map : maps)
-    samples += static_cast<double>(part.scan_extent().plane_size() * part.held(map.axis).size());
+  // The texture kernels round levels up as this one does, so thin slabs choose as the whole volume would.
+  double samples = rounded_up(part.slab.size(), kSegmentLevels) *
+                   static_cast<double>(part.grid.nx * part.grid.ny * count_of(maps));
+  for (const RayMap<float>& map : maps) {
+    samples += rounded_up(part.rows.size(), kSegmentLevels) *
+               static_cast<double>(part.geometry.detector.columns * part.held(map.axis).size());
+  }
   plan.beats_textures = cost < kTextureCost * samples;
   return plan;
 }

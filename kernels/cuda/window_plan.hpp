@@ -15,7 +15,7 @@ struct WindowPlan {
   std::vector<Forward> forward;  ///< one for each driving axis in use
   WindowTiling back;
   float greatest_weight;
-  bool beats_textures;  ///< not with few levels, or with samples far apart
+  bool beats_textures;  ///< not where samples lie far apart
 };
 
 /// Nothing if the geometry does not have this stance.
