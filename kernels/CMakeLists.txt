@@ -1,4 +1,6 @@
-strata_layer(kernels SOURCES common/operator.cpp common/reference.cpp common/slicewise.cpp USES strata_geometry)
+strata_layer(kernels
+  SOURCES common/lane.cpp common/projector.cpp common/reference.cpp common/slicewise.cpp common/tiling.cpp
+  USES strata_geometry Threads::Threads)
 
 strata_layer(kokkos
   SOURCES kokkos/general_projector.cpp kokkos/kokkos_backend.cpp kokkos/slicewise_projector.cpp
@@ -10,6 +12,7 @@ target_compile_options(strata_kokkos PRIVATE -fno-math-errno -fno-trapping-math 
 if(STRATA_HAS_CUDA)
   strata_layer(cuda
     SOURCES cuda/check.cpp cuda/cuda_backend.cpp cuda/half_scale.cu cuda/layered_array.cpp cuda/pointwise.cu
+            cuda/projector_kinds.cpp
             cuda/tensor_kernel.cu cuda/tensor_projector.cpp cuda/tensor_tiling.cpp cuda/texture_projector.cu
             cuda/window_kernel.cu cuda/window_plan.cpp cuda/window_projector.cpp
     USES strata_kernels CUDA::cudart)

@@ -1,6 +1,7 @@
 strata_layer(mpi
-  SOURCES communicator.cpp decomposition.cpp distributed_operator.cpp exchange_plan.cpp mpi_transport.cpp
-  USES strata_kernels MPI::MPI_CXX)
+  SOURCES communicator.cpp decomposition.cpp distributed_operator.cpp echo_transport.cpp exchange_plan.cpp
+          grid_links.cpp mpi_transport.cpp row_exchange.cpp watchdog.cpp
+  USES strata_operators MPI::MPI_CXX)
 
 if(STRATA_HAS_NCCL)
   target_sources(strata_mpi PRIVATE nccl_transport.cpp)

@@ -9,7 +9,8 @@ namespace {
 
 template <class T>
 T reduced(T value, MPI_Datatype type, MPI_Op operation, MPI_Comm communicator) {
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, type, operation, communicator), "combining a number");
+  communicate("combining a number",
+              [&] { return MPI_Allreduce(MPI_IN_PLACE, &value, 1, type, operation, communicator); });
   return value;
 }
 
@@ -32,11 +33,17 @@ MpiSession::MpiSession() {
   // Started without a launcher, Open MPI 4 would otherwise spawn a daemon that one rank has no use for.
   if (setenv("OMPI_MCA_ess_singleton_isolated", "1", 0) != 0) throw RunError("cannot set the environment");
   int provided = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "starting");
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided), "starting");
+  if (provided < MPI_THREAD_SERIALIZED)
+    throw RunError("this MPI cannot be called from a second thread. Use one built with threads");
   check_mpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "starting");
+  watchdog_ = start_watchdog(Communicator::world().rank());
 }
 
-MpiSession::~MpiSession() { warn_unless_ok(MPI_Finalize(), "ending"); }
+MpiSession::~MpiSession() {
+  const PeerWait wait("ending");
+  warn_unless_ok(MPI_Finalize(), "ending");
+}
 
 Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
   check_mpi(MPI_Comm_rank(handle, &rank_), "asking for the rank");
@@ -51,14 +58,16 @@ Communicator Communicator::world() { return Communicator(MPI_COMM_WORLD); }
 
 Communicator Communicator::split(Index colour) const {
   MPI_Comm part = MPI_COMM_NULL;
-  check_mpi(MPI_Comm_split(handle_, static_cast<int>(colour), rank_, &part), "grouping ranks");
+  communicate("grouping ranks",
+              [&] { return MPI_Comm_split(handle_, static_cast<int>(colour), rank_, &part); });
   return Communicator(part);
 }
 
 Communicator Communicator::node() const {
   MPI_Comm part = MPI_COMM_NULL;
-  check_mpi(MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part),
-            "finding a node's ranks");
+  communicate("finding a node's ranks", [&] {
+    return MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part);
+  });
   return Communicator(part);
 }
 
@@ -82,32 +91,46 @@ double Communicator::max(double value) const { return reduced(value, MPI_DOUBLE,
 Index Communicator::sum(Index value) const { return reduced(value, MPI_INT64_T, MPI_SUM, handle_); }
 Index Communicator::max(Index value) const { return reduced(value, MPI_INT64_T, MPI_MAX, handle_); }
 
+std::uint64_t Communicator::wrapping_sum(std::uint64_t value) const {
+  return reduced(value, MPI_UINT64_T, MPI_SUM, handle_);
+}
+
 void Communicator::sum_in_place(std::span<float> values) const {
   // MPI copies what it reduces, so short pieces also keep its own memory small.
   constexpr Index kReducedPiece = Index{1} << 20;
   for_each_piece({0, count_of(values)}, kReducedPiece, [&](Range piece) {
-    check_mpi(MPI_Allreduce(MPI_IN_PLACE, &values[piece.first], static_cast<int>(piece.size()), MPI_FLOAT,
-                            MPI_SUM, handle_),
-              "summing an array");
+    communicate("summing an array", [&] {
+      return MPI_Allreduce(MPI_IN_PLACE, &values[piece.first], static_cast<int>(piece.size()), MPI_FLOAT,
+                           MPI_SUM, handle_);
+    });
   });
 }
 
 std::string Communicator::broadcast(std::string text, int root) const {
   text.resize(sum(rank_ == root ? count_of(text) : 0));
-  check_mpi(MPI_Bcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, root, handle_), "broadcasting");
+  communicate("broadcasting",
+              [&] { return MPI_Bcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, root, handle_); });
   return text;
+}
+
+std::vector<Index> Communicator::gather_all(Index value) const {
+  std::vector<Index> values(size_);
+  communicate("gathering",
+              [&] { return MPI_Allgather(&value, 1, MPI_INT64_T, values.data(), 1, MPI_INT64_T, handle_); });
+  return values;
 }
 
 std::vector<std::string> Communicator::gather_all(const std::string& text) const {
   const int own_length = static_cast<int>(text.size());
-  std::vector<int> lengths(size_);
-  check_mpi(MPI_Allgather(&own_length, 1, MPI_INT, lengths.data(), 1, MPI_INT, handle_), "gathering");
+  const std::vector<Index> all_lengths = gather_all(count_of(text));
+  const std::vector<int> lengths(all_lengths.begin(), all_lengths.end());
   std::vector<int> starts{0};
   for (const int length : lengths) starts.push_back(starts.back() + length);
   std::string joined(starts.back(), '\0');
-  check_mpi(MPI_Allgatherv(text.data(), own_length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
-                           MPI_CHAR, handle_),
-            "gathering");
+  communicate("gathering", [&] {
+    return MPI_Allgatherv(text.data(), own_length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
+                          MPI_CHAR, handle_);
+  });
   std::vector<std::string> texts(size_);
   for (int rank = 0; rank < size_; ++rank) texts[rank] = joined.substr(starts[rank], lengths[rank]);
   return texts;

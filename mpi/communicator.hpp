@@ -10,18 +10,29 @@
 
 #include "core/error.hpp"
 #include "core/index.hpp"
+#include "mpi/watchdog.hpp"
 
 namespace strata {
 
 void check_mpi(int status, const char* doing);
 
-/// Starts and ends MPI.
+/// Makes an MPI call that waits for other ranks, within the watchdog's deadline.
+template <class Call>
+void communicate(const char* doing, Call call) {
+  const PeerWait wait(doing);
+  check_mpi(call(), doing);
+}
+
+/// Starts and ends MPI, and the watchdog.
 class MpiSession {
  public:
   MpiSession();
   MpiSession(const MpiSession&) = delete;
   MpiSession& operator=(const MpiSession&) = delete;
   ~MpiSession();
+
+ private:
+  std::jthread watchdog_;
 };
 
 /// A failure that every rank knows of, so that one can report it and all can exit in order.
@@ -59,9 +70,12 @@ class Communicator {
   double max(double value) const;
   Index sum(Index value) const;
   Index max(Index value) const;
+  Index min(Index value) const { return -max(-value); }
   bool all(bool value) const { return max(Index{value ? 0 : 1}) == 0; }
+  std::uint64_t wrapping_sum(std::uint64_t value) const;
   void sum_in_place(std::span<float> values) const;
   std::string broadcast(std::string text, int root = 0) const;
+  std::vector<Index> gather_all(Index value) const;
   std::vector<std::string> gather_all(const std::string& text) const;
 
   /// Ends every rank, for a failure that the others cannot be told of.

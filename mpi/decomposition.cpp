@@ -1,27 +1,41 @@
 #include "mpi/decomposition.hpp"
 
-#include "core/error.hpp"
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
 #include "geometry/shadow.hpp"
 
 namespace strata {
 namespace {
 
-/// A group takes the same stretch of each quarter of the scan: neighbouring views stay together for the
-/// kernels, and each group meets all of a helix and both driving axes.
-std::vector<Range> views_of_group(Index views, Index groups, Index group) {
-  constexpr Index kQuarters = 4;
-  std::vector<Range> ranges(kQuarters);
-  for (Index quarter = 0; quarter < kQuarters; ++quarter)
-    ranges[quarter] = even_share({0, views}, kQuarters * groups, quarter * groups + group);
-  return ranges;
+/// In whole steps, so that views a quarter turn apart are equal despite rounding.
+Index azimuth_within_quarter(Beam beam, const View& view) {
+  constexpr Index kSteps = 1'000'003;  // a prime, so that regular angles fall on no edge of a step
+  const Vec3 direction = central_direction(beam, view);
+  const double quarters = std::atan2(direction.x, -direction.y) / (std::numbers::pi / 2) + 4;
+  return std::llround(quarters * kSteps + 0.25) % kSteps;
+}
+
+/// Shares are cut between sets of four, where there are enough of them.
+Index unit_of_views(Index views, Index parts) { return views >= 8 * parts ? 4 : 1; }
+
+Range share_of_views(Index views, Index parts, Index part) {
+  const Index unit = unit_of_views(views, parts);
+  const Range units = even_share({0, divide_up(views, unit)}, parts, part);
+  return {units.first * unit, lesser(units.end * unit, views)};
+}
+
+void append(std::vector<Range>& ranges, Index index) {
+  if (ranges.empty() || ranges.back().end != index) ranges.push_back({index, index});
+  ranges.back().end = index + 1;
 }
 
 }  // namespace
 
-Index Share::view_count() const {
-  Index count = 0;
-  for (const Range& range : views) count += range.size();
-  return count;
+Index most_views_in_share(Index views, Index parts) {
+  const Index unit = unit_of_views(views, parts);
+  return lesser(views, divide_up(views, unit * parts) * unit);
 }
 
 std::vector<Index> Share::view_list() const {
@@ -32,54 +46,57 @@ std::vector<Index> Share::view_list() const {
   return list;
 }
 
-Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid, Index ranks,
-                             std::optional<Index> view_groups)
-    : geometry_(geometry), grid_(grid), maps_(pixel_maps(geometry, grid)), process_grid_{ranks, 1} {
-  if (view_groups) {
-    if (*view_groups < 1 || ranks % *view_groups != 0) {
-      throw InputError(
-          "--view-groups {} does not divide the number of ranks, {}. Give a divisor, or leave it out",
-          *view_groups, ranks);
-    }
-    process_grid_ = {ranks / *view_groups, *view_groups};
-    return;
-  }
-  // View groups add an allreduce of the slab, so they must save a good deal to be chosen.
-  constexpr double kWorthwhile = 0.8;
-  double least = fullest_rank(process_grid_);
-  for (Index groups = 2; groups <= ranks; ++groups) {
-    if (ranks % groups != 0) continue;
-    const ProcessGrid candidate{ranks / groups, groups};
-    if (const double held = fullest_rank(candidate); held < kWorthwhile * least) {
-      least = held;
-      process_grid_ = candidate;
-    }
-  }
+Index Share::position_of(Index place) const {
+  Index position = 0;
+  for (const Range& range : places) position += intersection(range, {0, place}).size();
+  return position;
 }
 
-Share Decomposition::share(ProcessGrid process_grid, Index slab, Index group) const {
-  Share share{even_share({0, grid_.nz}, process_grid.slabs, slab), {}, {}};
-  for (const Range& range : views_of_group(count_of(maps_), process_grid.view_groups, group)) {
-    for (Index view = range.first; view < range.end; ++view) {
-      const Range rows = shadow_rows(maps_[view], geometry_.detector, grid_, share.slab);
-      if (rows.empty()) continue;
-      share.rows = hull(share.rows, rows);
-      if (share.views.empty() || share.views.back().end != view) share.views.push_back({view, view});
-      share.views.back().end = view + 1;
-    }
-  }
-  return share;
+Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid)
+    : geometry_(geometry),
+      grid_(grid),
+      maps_(pixel_maps(geometry, grid)),
+      by_azimuth_(geometry.views.size()) {
+  std::vector<Index> azimuths;
+  azimuths.reserve(geometry.views.size());
+  for (const View& view : geometry.views) azimuths.push_back(azimuth_within_quarter(geometry.beam, view));
+  std::iota(by_azimuth_.begin(), by_azimuth_.end(), 0);
+  std::stable_sort(by_azimuth_.begin(), by_azimuth_.end(),
+                   [&](Index a, Index b) { return azimuths[a] < azimuths[b]; });
 }
 
-/// In floats: a solver keeps one volume and two scans. Groups are alike, so the last stands for all.
-double Decomposition::fullest_rank(ProcessGrid process_grid) const {
-  Index most = 0;
-  for (Index slab = 0; slab < process_grid.slabs; ++slab) {
-    const Share held = share(process_grid, slab, process_grid.view_groups - 1);
-    most = greater(most, held.slab.size() * grid_.ny * grid_.nx +
-                             2 * held.view_count() * held.rows.size() * geometry_.detector.columns);
+ViewGroup Decomposition::view_group(Index groups, Index group, Batching batching) const {
+  const Range own = share_of_views(count_of(by_azimuth_), groups, group);
+  ViewGroup result{{by_azimuth_.begin() + own.first, by_azimuth_.begin() + own.end}, {}};
+  const auto sort = [&](Range places) {
+    std::sort(result.views.begin() + places.first, result.views.begin() + places.end);
+  };
+  if (batching.as_taken) sort({0, own.size()});
+  for (Index batch = 0; batch < batching.batches; ++batch)
+    sort(result.batches.emplace_back(share_of_views(own.size(), batching.batches, batch)));
+  return result;
+}
+
+std::vector<Share> Decomposition::shares(const ViewGroup& group, const std::vector<Index>& cuts) const {
+  std::vector<Share> shares(cuts.size() - 1);
+  for (std::size_t slab = 0; slab < shares.size(); ++slab) {
+    Share& share = shares[slab];
+    share.slab = {cuts[slab], cuts[slab + 1]};
+    Index held = 0;
+    for (const Range& batch : group.batches) {
+      const Index first = held;
+      for (Index place = batch.first; place < batch.end; ++place) {
+        const Range rows = shadow_rows(maps_[group.views[place]], geometry_.detector, grid_, share.slab);
+        if (rows.empty()) continue;
+        share.rows = hull(share.rows, rows);
+        append(share.views, group.views[place]);
+        append(share.places, place);
+        ++held;
+      }
+      share.batches.push_back({first, held});
+    }
   }
-  return static_cast<double>(most);
+  return shares;
 }
 
 Subproblem Decomposition::subproblem(const Share& share) const {

@@ -1,13 +1,11 @@
 // Who holds what: ranks form a grid of z-slabs by view groups. A pure function of the geometry.
 #pragma once
 
-#include <optional>
-
 #include "geometry/subproblem.hpp"
 
 namespace strata {
 
-/// Ranks that hold the same slab are adjacent, since they exchange the most.
+/// Ranks that hold the same slab are adjacent, so that their allreduce stays within a node where it can.
 struct ProcessGrid {
   Index slabs = 1;
   Index view_groups = 1;
@@ -16,34 +14,55 @@ struct ProcessGrid {
   Index group_of(Index rank) const { return rank % view_groups; }
 };
 
-/// One rank's part of the volume and of the scan.
+/// One rank's part of the volume and of the scan. It holds those of its group's views that see the slab.
 struct Share {
   Range slab;
-  std::vector<Range> views;  ///< those of its group that see the slab, ascending
-  Range rows;                ///< the slab's shadow in those views
+  Range rows;                  ///< the slab's shadow in those views
+  std::vector<Range> views;    ///< in the order in which they are held
+  std::vector<Range> places;   ///< where they stand in the group's list of views, ascending
+  std::vector<Range> batches;  ///< positions among the views held
 
-  Index view_count() const;
+  Index view_count() const { return batches.back().end; }
   std::vector<Index> view_list() const;
+
+  /// How many of the views held stand before `place`.
+  Index position_of(Index place) const;
 };
+
+/// A group's views, batch after batch.
+struct ViewGroup {
+  std::vector<Index> views;
+  std::vector<Range> batches;
+};
+
+/// How a group's views are put into batches.
+struct Batching {
+  Index batches = 1;
+  bool as_taken = false;  ///< in the scan's order, so that a batch of a helix sees few slices
+};
+
+/// The most views that a group or a batch gets, when `views` are shared among `parts`.
+Index most_views_in_share(Index views, Index parts);
 
 class Decomposition {
  public:
-  /// Without `view_groups`, takes the process grid in which the fullest rank holds least.
-  Decomposition(const ScanGeometry& geometry, const Grid& grid, Index ranks,
-                std::optional<Index> view_groups);
+  /// It keeps references to its arguments.
+  Decomposition(const ScanGeometry& geometry, const Grid& grid);
 
-  ProcessGrid process_grid() const { return process_grid_; }
-  Share share(Index slab, Index group) const { return share(process_grid_, slab, group); }
+  /// Views are shared out by their azimuth within a quarter turn. That keeps both neighbours and quarter
+  /// turns together for the kernels, and gives each group all of a helix and both driving axes.
+  ViewGroup view_group(Index groups, Index group, Batching batching) const;
+
+  /// One for each slab between consecutive `cuts`.
+  std::vector<Share> shares(const ViewGroup& group, const std::vector<Index>& cuts) const;
+
   Subproblem subproblem(const Share& share) const;
 
  private:
-  Share share(ProcessGrid process_grid, Index slab, Index group) const;
-  double fullest_rank(ProcessGrid process_grid) const;
-
-  ScanGeometry geometry_;
-  Grid grid_;
+  const ScanGeometry& geometry_;
+  const Grid& grid_;
   std::vector<PixelMap<double>> maps_;
-  ProcessGrid process_grid_;
+  std::vector<Index> by_azimuth_;
 };
 
 }  // namespace strata

@@ -1,68 +1,109 @@
 #include "mpi/distributed_operator.hpp"
 
 namespace strata {
-namespace {
 
-std::unique_ptr<Transport> connect(Backend& backend, const Communicator& ranks,
-                                   [[maybe_unused]] TransportKind kind) {
-  if (ranks.size() == 1) return nullptr;
-#ifdef STRATA_HAS_NCCL
-  if (kind == TransportKind::nccl) return make_nccl_transport(backend, ranks);
-#endif
-  return make_mpi_transport(backend, ranks);
+DistributedOperator::DistributedOperator(Store& store, std::unique_ptr<LocalOperator> local, Stages stages,
+                                         const ExchangePlan& plan, const RowExchange::Buffers& buffers,
+                                         const GridLinks& links, Profile& profile)
+    : store_(store), local_(std::move(local)), stages_(std::move(stages)), links_(links), profile_(profile) {
+  if (Transport* transport = links.across_slabs()) rows_.emplace(store.backend(), plan, buffers, *transport);
 }
 
-}  // namespace
-
-GridLinks::GridLinks(Backend& backend, const Communicator& world, ProcessGrid process_grid,
-                     TransportKind kind)
-    : same_group_(world.split(process_grid.group_of(world.rank()))),
-      same_slab_(world.split(process_grid.slab_of(world.rank()))),
-      across_slabs_(connect(backend, same_group_, kind)),
-      across_groups_(connect(backend, same_slab_, kind)) {}
-
-DistributedOperator::DistributedOperator(Backend& backend, std::unique_ptr<Operator> local,
-                                         const ExchangePlan& plan, const GridLinks& links, Profile& profile)
-    : backend_(backend),
-      local_(std::move(local)),
-      plan_(plan),
-      links_(links),
-      profile_(profile),
-      view_table_(backend, plan.view_table),
-      outgoing_(backend, plan.buffer_floats),
-      incoming_(backend, plan.buffer_floats) {}
-
-void DistributedOperator::forward(const Field& volume, Field& scan) {
-  timed(Phase::forward, [&] { local_->forward(volume, scan); });
-  for (const std::vector<Transfer>& round : plan_.rounds)
-    timed(Phase::exchange, [&] { sum_shared_rows(round, scan); });
+void DistributedOperator::forward(const Array& volume, Array& scan, const Step& finish) {
+  abandoning_on_failure({&lane()}, [&] {
+    for (std::future<void>& exchange : start_forward(volume, scan, finish)) await(exchange);
+  });
 }
 
-void DistributedOperator::back(const Field& scan, Field& volume, const VoxelWeights& weights) {
+void DistributedOperator::forward_of_zero(Array& scan, const Step& finish) {
+  compute(Phase::forward, [&] {
+    store_.visit(scan, Access::write, [&](const Piece& piece) {
+      piece.run(Fill{piece.values, 0});
+      if (finish && !rows_) finish(piece);
+    });
+  });
+  for (Index stage = 0; rows_ && stage < count_of(stages_.views); ++stage) {
+    std::future<void> exchange = start_exchange(stage, scan, finish);
+    await(exchange);
+  }
+}
+
+void DistributedOperator::back(const Array& scan, Array& volume, const Weights& weights, const Step& finish) {
+  abandoning_on_failure({&lane()}, [&] { back_after({}, scan, volume, weights, finish); });
+}
+
+void DistributedOperator::forward_and_back(Array& volume, Array& scan, const Step& finish_scan,
+                                           const Weights& weights, const Step& finish_volume) {
+  abandoning_on_failure({&lane()}, [&] {
+    back_after(start_forward(volume, scan, finish_scan), scan, volume, weights, finish_volume);
+  });
+}
+
+DistributedOperator::Jobs DistributedOperator::start_forward(const Array& volume, Array& scan,
+                                                             const Step& finish) {
+  Jobs exchanges;
+  for (Index stage = 0; stage < count_of(stages_.views); ++stage) {
+    compute(Phase::forward,
+            [&] { local_->forward(stages_.views[stage], volume, scan, rows_ ? Step() : finish); });
+    if (rows_) exchanges.push_back(start_exchange(stage, scan, finish));
+  }
+  return exchanges;
+}
+
+std::future<void> DistributedOperator::start_exchange(Index stage, Array& scan, const Step& finish) {
+  return start(Phase::rows, [this, stage, &scan, &finish](Queue& queue) {
+    rows_->complete(queue, store_.desk(0), stage, scan, finish);
+  });
+}
+
+void DistributedOperator::back_after(Jobs exchanges, const Array& scan, Array& volume, const Weights& weights,
+                                     const Step& finish) {
   // The first group keeps the old volume and the others only their update, so the sum needs no second volume.
-  if (!links_.in_first_group()) fill(backend_, volume, 0);
-  timed(Phase::back, [&] { local_->back(scan, volume, weights); });
-  if (links_.across_groups() != nullptr && volume.size() > 0) {
-    timed(Phase::exchange, [&] { links_.across_groups()->sum_in_place(volume.data(), volume.size()); });
+  if (!links_.in_first_group()) store_.fill(volume, 0);
+  for (std::size_t stage = 0; stage < stages_.views.size(); ++stage) {
+    if (!exchanges.empty()) await(exchanges[stage]);
+    if (stage + 1 < stages_.views.size())
+      compute(Phase::back,
+              [&] { local_->back(stages_.views[stage], volume.whole().planes, scan, volume, weights, {}); });
   }
+  Transport* groups = links_.across_groups();
+  const Step merge = [groups, &finish](const Piece& piece) {
+    groups->sum_in_place(piece.queue, {piece.values, static_cast<std::size_t>(piece.extent.size())});
+    if (finish) finish(piece);
+  };
+  Jobs merges;
+  for (const Range slices : stages_.last_slices) {
+    compute(Phase::back, [&] {
+      local_->back(stages_.views.back(), slices, scan, volume, weights, groups == nullptr ? finish : Step());
+    });
+    if (groups == nullptr) continue;
+    merges.push_back(start(Phase::merge, [slices, merge, &volume, &desk = store_.desk(0)](Queue& queue) {
+      desk.forget_operands();
+      for (const Block& piece : desk.pieces(volume.planes(slices), volume.extent().columns))
+        desk.visit(queue, volume, piece, Access::update, merge);
+    }));
+  }
+  for (std::future<void>& job : merges) await(job);
 }
 
-void DistributedOperator::sum_shared_rows(const std::vector<Transfer>& round, Field& scan) {
-  const auto extent = [&](const Transfer& transfer) {
-    return Extent{transfer.views.size(), transfer.rows.size(), scan.extent().columns};
-  };
-  const auto beside = [&](const Transfer& transfer, Buffer<float>& buffer) {
-    return SharedRows{scan.data(), scan.extent(), view_table_.data() + transfer.views.first,
-                      transfer.rows.first, buffer.data() + transfer.offset};
-  };
-  std::vector<Swap> swaps;
-  for (const Transfer& transfer : round) {
-    backend_.run(PackRows{beside(transfer, outgoing_)}, extent(transfer));
-    swaps.push_back({static_cast<int>(transfer.peer_slab), outgoing_.data() + transfer.offset,
-                     incoming_.data() + transfer.offset, extent(transfer).size()});
-  }
-  links_.across_slabs()->exchange(swaps);
-  for (const Transfer& transfer : round) backend_.run(AddRows{beside(transfer, incoming_)}, extent(transfer));
+void DistributedOperator::compute(Phase phase, const std::function<void()>& work) {
+  profile_.measure(phase, [&] {
+    work();
+    store_.backend().synchronize();
+  });
+}
+
+std::future<void> DistributedOperator::start(Phase phase, const Lane::Job& job) {
+  return lane().submit([this, phase, job](Queue& queue) {
+    profile_.measure(phase, [&] {
+      job(queue);
+      queue.synchronize();
+    });
+  });
+}
+
+void DistributedOperator::await(std::future<void>& job) {
+  profile_.measure(Phase::exchange, [&] { job.get(); });
 }
 
 }  // namespace strata

@@ -1,64 +1,50 @@
-// The projector pair of the whole problem, made from one rank's pair and two exchanges.
+// The operator of the whole problem, made from one rank's block and two exchanges. Both run on a lane:
+//
+//   main   forward 1 | forward 2 | back 1 | back 2, part 1 | back 2, part 2 |
+//   lane             | rows 1    | rows 2 |                | merge part 1   | merge part 2
 #pragma once
 
+#include <optional>
+
 #include "core/profile.hpp"
-#include "kernels/common/operator.hpp"
-#include "mpi/exchange_plan.hpp"
-#include "mpi/transport.hpp"
+#include "mpi/grid_links.hpp"
+#include "mpi/row_exchange.hpp"
+#include "operators/operator.hpp"
 
 namespace strata {
 
-/// A rank's links along both directions of the process grid. Making them is collective.
-class GridLinks {
- public:
-  GridLinks(Backend& backend, const Communicator& world, ProcessGrid process_grid, TransportKind kind);
-
-  /// To the other slabs of this view group, numbered by slab; null if there are none.
-  Transport* across_slabs() const { return across_slabs_.get(); }
-
-  /// To the other view groups of this slab; null if there are none.
-  Transport* across_groups() const { return across_groups_.get(); }
-
-  bool in_first_group() const { return same_slab_.rank() == 0; }
-
- private:
-  Communicator same_group_;
-  Communicator same_slab_;
-  std::unique_ptr<Transport> across_slabs_;
-  std::unique_ptr<Transport> across_groups_;
-};
-
-/// Every rank that holds a row or a voxel ends up with its complete value. Both calls are collective.
 class DistributedOperator final : public Operator {
  public:
-  static Index workspace(const ExchangePlan& plan) { return bytes_of<float>(2 * plan.buffer_floats); }
+  DistributedOperator(Store& store, std::unique_ptr<LocalOperator> local, Stages stages,
+                      const ExchangePlan& plan, const RowExchange::Buffers& buffers, const GridLinks& links,
+                      Profile& profile);
 
-  DistributedOperator(Backend& backend, std::unique_ptr<Operator> local, const ExchangePlan& plan,
-                      const GridLinks& links, Profile& profile);
-
-  void forward(const Field& volume, Field& scan) override;
-  void back(const Field& scan, Field& volume, const VoxelWeights& weights) override;
+  void forward(const Array& volume, Array& scan, const Step& finish) override;
+  void forward_of_zero(Array& scan, const Step& finish) override;
+  void back(const Array& scan, Array& volume, const Weights& weights, const Step& finish) override;
+  void forward_and_back(Array& volume, Array& scan, const Step& finish_scan, const Weights& weights,
+                        const Step& finish_volume) override;
 
  private:
-  void sum_shared_rows(const std::vector<Transfer>& round, Field& scan);
+  using Jobs = std::vector<std::future<void>>;
 
-  template <class Work>
-  void timed(Phase phase, Work work) {
-    backend_.synchronize();
-    profile_.measure(phase, [&] {
-      work();
-      backend_.synchronize();
-    });
-  }
+  /// Returns each stage's exchange, which may still be running; none if slabs share no rows.
+  Jobs start_forward(const Array& volume, Array& scan, const Step& finish);
+  std::future<void> start_exchange(Index stage, Array& scan, const Step& finish);
+  void back_after(Jobs exchanges, const Array& scan, Array& volume, const Weights& weights,
+                  const Step& finish);
 
-  Backend& backend_;
-  std::unique_ptr<Operator> local_;
-  const ExchangePlan& plan_;
+  void compute(Phase phase, const std::function<void()>& work);
+  std::future<void> start(Phase phase, const Lane::Job& job);
+  void await(std::future<void>& job);
+  Lane& lane() { return store_.lane(0); }
+
+  Store& store_;
+  std::unique_ptr<LocalOperator> local_;
+  Stages stages_;
   const GridLinks& links_;
   Profile& profile_;
-  Buffer<int> view_table_;
-  Buffer<float> outgoing_;
-  Buffer<float> incoming_;
+  std::optional<RowExchange> rows_;
 };
 
 }  // namespace strata

@@ -2,59 +2,141 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace strata {
 namespace {
 
-/// Rounds keep the two buffers together near an eighth of the largest share of the scan, within these bounds.
-Index views_per_round(const std::vector<Share>& shares, Index columns) {
-  constexpr Index kLeastFloats = Index{1} << 12;
-  constexpr Index kMostFloats = Index{1} << 24;
-  Index largest_scan = 0;
-  Index most_rows_sent = 1;
-  for (const Share& share : shares) {
-    Index rows_sent = -share.rows.size();
-    for (const Share& other : shares) rows_sent += intersection(share.rows, other.rows).size();
-    most_rows_sent = greater(most_rows_sent, rows_sent);
-    largest_scan = greater(largest_scan, share.view_count() * share.rows.size() * columns);
+/// Rows that the same two or more slabs hold. Each of them owns an equal part.
+struct Band {
+  Range rows;
+  std::vector<Index> holders;
+
+  Range owned_by(Index holder) const { return even_share(rows, count_of(holders), holder); }
+};
+
+/// Places in the group's list of views over which the bands stay the same: all of them, for a circular orbit.
+struct Stretch {
+  Range places;
+  std::vector<Band> bands;
+};
+
+/// Calls `visit(range, members)` for each range between consecutive edges, with the members that cover it.
+template <class Visit>
+void for_each_overlap(const std::vector<std::pair<Range, Index>>& ranges, Visit visit) {
+  std::multimap<Index, Index> edges;
+  for (const auto& [range, member] : ranges) edges.insert({{range.first, member}, {range.end, member}});
+  std::set<Index> members;
+  Index previous = 0;
+  for (const auto& [edge, member] : edges) {
+    if (edge > previous && members.size() > 1)
+      visit(Range{previous, edge}, std::vector(members.begin(), members.end()));
+    if (members.erase(member) == 0) members.insert(member);
+    previous = edge;
   }
-  return greater<Index>(1,
-                        clamped(largest_scan / 16, kLeastFloats, kMostFloats) / (most_rows_sent * columns));
+}
+
+std::vector<Stretch> stretches_of(const std::vector<Share>& shares) {
+  std::vector<std::pair<Range, Index>> places;
+  for (Index slab = 0; slab < count_of(shares); ++slab) {
+    for (const Range& range : shares[slab].places) places.emplace_back(range, slab);
+  }
+  std::vector<Stretch> stretches;
+  for_each_overlap(places, [&](Range some_places, const std::vector<Index>& slabs) {
+    std::vector<std::pair<Range, Index>> rows;
+    rows.reserve(slabs.size());
+    for (const Index slab : slabs) rows.emplace_back(shares[slab].rows, slab);
+    Stretch& stretch = stretches.emplace_back(Stretch{some_places, {}});
+    for_each_overlap(rows, [&](Range band, std::vector<Index> holders) {
+      stretch.bands.push_back({band, std::move(holders)});
+    });
+  });
+  return stretches;
+}
+
+/// The lines that go to and from each peer, in the same order at both ends.
+struct Lines {
+  std::vector<int> theirs;
+  std::vector<int> ours;
+};
+
+std::map<Index, Lines> lines_of_round(const std::vector<Stretch>& stretches, const Share& own, Index own_slab,
+                                      Range places) {
+  std::map<Index, Lines> by_peer;
+  const Index first_view = own.position_of(places.first);
+  for (const Stretch& stretch : stretches) {
+    const Range common = intersection(stretch.places, places);
+    if (common.empty()) continue;
+    const Range views = Range{0, common.size()}.shifted(own.position_of(common.first) - first_view);
+    const auto list = [&](std::vector<int>& lines, Range rows) {
+      for (Index view = views.first; view < views.end; ++view) {
+        for (Index row = rows.first; row < rows.end; ++row)
+          lines.push_back(static_cast<int>(view * own.rows.size() + row - own.rows.first));
+      }
+    };
+    for (const Band& band : stretch.bands) {
+      const Index self = std::find(band.holders.begin(), band.holders.end(), own_slab) - band.holders.begin();
+      for (Index other = 0; other < count_of(band.holders) && self < count_of(band.holders); ++other) {
+        if (other == self) continue;
+        list(by_peer[band.holders[other]].theirs, band.owned_by(other));
+        list(by_peer[band.holders[other]].ours, band.owned_by(self));
+      }
+    }
+  }
+  return by_peer;
+}
+
+Range append(std::vector<int>& table, const std::vector<int>& lines) {
+  table.insert(table.end(), lines.begin(), lines.end());
+  return {count_of(table) - count_of(lines), count_of(table)};
 }
 
 }  // namespace
 
-ExchangePlan plan_exchange(const std::vector<Share>& shares, Index own_slab, Index columns) {
-  const Share& own = shares[own_slab];
-  const std::vector<Index> own_views = own.view_list();
-  const Index round_length = views_per_round(shares, columns);
-  ExchangePlan plan;
-  plan.owned_rows.assign(own_views.size() * own.rows.size(), 1);
-  std::map<Index, std::vector<Transfer>> rounds;
-  for (Index slab = 0; slab < count_of(shares); ++slab) {
-    const Range rows = intersection(own.rows, shares[slab].rows).shifted(-own.rows.first);
-    if (slab == own_slab || rows.empty()) continue;
-    for (const Index view : shares[slab].view_list()) {
-      const auto found = std::lower_bound(own_views.begin(), own_views.end(), view);
-      if (found == own_views.end() || *found != view) continue;
-      const Index position = found - own_views.begin();
-      if (slab < own_slab)
-        std::fill_n(&plan.owned_rows[position * own.rows.size() + rows.first], rows.size(), 0);
-      std::vector<Transfer>& round = rounds[view / round_length];
-      if (round.empty() || round.back().peer_slab != slab)
-        round.push_back({slab, {count_of(plan.view_table), 0}, rows, 0});
-      plan.view_table.push_back(static_cast<int>(position));
-      round.back().views.end = count_of(plan.view_table);
+std::vector<ExchangeSize> exchange_sizes(const std::vector<Share>& shares) {
+  std::vector<ExchangeSize> sizes(shares.size());
+  for (const Stretch& stretch : stretches_of(shares)) {
+    std::map<Index, SharedLines> in_a_view;
+    for (const Band& band : stretch.bands) {
+      for (Index holder = 0; holder < count_of(band.holders); ++holder) {
+        SharedLines& lines = in_a_view[band.holders[holder]];
+        lines.theirs += band.rows.size() - band.owned_by(holder).size();
+        lines.ours += band.owned_by(holder).size() * (count_of(band.holders) - 1);
+      }
+    }
+    for (const auto& [slab, lines] : in_a_view) {
+      ExchangeSize& size = sizes[slab];
+      size.all.theirs += lines.theirs * stretch.places.size();
+      size.all.ours += lines.ours * stretch.places.size();
+      size.in_a_view = {greater(size.in_a_view.theirs, lines.theirs),
+                        greater(size.in_a_view.ours, lines.ours)};
     }
   }
-  for (auto& [number, round] : rounds) {
-    Index offset = 0;
-    for (Transfer& transfer : round) {
-      transfer.offset = offset;
-      offset += transfer.views.size() * transfer.rows.size() * columns;
-    }
-    plan.buffer_floats = greater(plan.buffer_floats, offset);
-    plan.rounds.push_back(std::move(round));
+  return sizes;
+}
+
+ExchangePlan plan_exchange(const std::vector<Share>& shares, Index own_slab, const std::vector<Range>& stages,
+                           Index round_views) {
+  const Share& own = shares[own_slab];
+  const std::vector<Stretch> stretches = stretches_of(shares);
+  ExchangePlan plan;
+  plan.owned_rows.assign(own.view_count() * own.rows.size(), 1);
+  for (const Range& stage : stages) {
+    std::vector<Round>& rounds = plan.stages.emplace_back();
+    for_each_piece(stage, round_views, [&](Range places) {
+      Round round{{own.position_of(places.first), own.position_of(places.end)}, {}, {}, {}};
+      if (round.views.empty()) return;
+      round.theirs.first = count_of(plan.their_lines);
+      round.ours.first = count_of(plan.our_lines);
+      for (const auto& [peer, lines] : lines_of_round(stretches, own, own_slab, places)) {
+        round.peers.push_back(
+            {peer, append(plan.their_lines, lines.theirs), append(plan.our_lines, lines.ours)});
+        for (const int line : lines.theirs) plan.owned_rows[round.views.first * own.rows.size() + line] = 0;
+      }
+      round.theirs.end = count_of(plan.their_lines);
+      round.ours.end = count_of(plan.our_lines);
+      rounds.push_back(std::move(round));
+    });
   }
   return plan;
 }

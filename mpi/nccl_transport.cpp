@@ -1,4 +1,4 @@
-// NCCL on device buffers, in the back end's stream.
+// NCCL on device buffers, in a side queue's stream.
 #include <nccl.h>
 
 #include <cstring>
@@ -22,6 +22,7 @@ void check_nccl(ncclResult_t status, const char* doing) {
 struct EndCommunicator {
   void operator()(ncclComm_t communicator) const {
     // An orderly end waits for the peers, which may never come once this rank has failed.
+    const PeerWait wait("disconnecting the GPUs");
     const ncclResult_t status =
         std::uncaught_exceptions() > 0 ? ncclCommAbort(communicator) : ncclCommDestroy(communicator);
     if (status != ncclSuccess)
@@ -31,61 +32,66 @@ struct EndCommunicator {
 
 class NcclTransport final : public Transport {
  public:
-  NcclTransport(CudaBackend& backend, const Communicator& ranks) : stream_(backend.stream()) {
+  explicit NcclTransport(const Communicator& ranks) : Transport(ranks.size()) {
     ncclUniqueId id{};
     if (ranks.rank() == 0) check_nccl(ncclGetUniqueId(&id), "starting");
     std::memcpy(&id, ranks.broadcast({std::begin(id.internal), std::end(id.internal)}).data(), sizeof id);
     ncclComm_t communicator = nullptr;
+    const PeerWait wait("connecting the GPUs");
     check_nccl(ncclCommInitRank(&communicator, ranks.size(), id, ranks.rank()), "connecting the GPUs");
     communicator_.reset(communicator);
   }
 
-  void sum_in_place(float* values, Index count) override {
-    complete([&](ncclComm_t communicator) {
-      check_nccl(ncclAllReduce(values, values, count, ncclFloat, ncclSum, communicator, stream_),
+ private:
+  void run_sum(Queue& queue, std::span<float> values) override {
+    complete(queue, "merging the volume", [&](ncclComm_t communicator, cudaStream_t stream) {
+      check_nccl(ncclAllReduce(values.data(), values.data(), values.size(), ncclFloat, ncclSum, communicator,
+                               stream),
                  "merging the volume");
     });
   }
 
-  void exchange(std::span<const Swap> swaps) override {
-    complete([&](ncclComm_t communicator) {
+  void run_swaps(Queue& queue, std::span<const Swap> swaps) override {
+    complete(queue, "exchanging rows", [&](ncclComm_t communicator, cudaStream_t stream) {
       check_nccl(ncclGroupStart(), "exchanging rows");
-      for (const Swap& swap : swaps) {
-        check_nccl(ncclSend(swap.outgoing, swap.count, ncclFloat, swap.peer, communicator, stream_),
-                   "sending rows");
-        check_nccl(ncclRecv(swap.incoming, swap.count, ncclFloat, swap.peer, communicator, stream_),
-                   "receiving rows");
+      for (const auto& [peer, outgoing, incoming] : swaps) {
+        if (!outgoing.empty())
+          check_nccl(ncclSend(outgoing.data(), outgoing.size(), ncclFloat, peer, communicator, stream),
+                     "sending rows");
+        if (!incoming.empty())
+          check_nccl(ncclRecv(incoming.data(), incoming.size(), ncclFloat, peer, communicator, stream),
+                     "receiving rows");
       }
       check_nccl(ncclGroupEnd(), "exchanging rows");
     });
   }
 
- private:
   /// A lost peer shows only as an asynchronous error, so the stream is polled and not waited on. On failure
   /// the communicator is aborted at once: freeing any memory would wait for its kernel.
   template <class Enqueue>
-  void complete(Enqueue enqueue) {
+  void complete(Queue& queue, const char* doing, Enqueue enqueue) {
+    const PeerWait wait(doing);
+    cudaStream_t stream = dynamic_cast<CudaQueue&>(queue).stream();
     auto in_use = std::move(communicator_);
-    enqueue(in_use.get());
+    enqueue(in_use.get(), stream);
     cudaError_t status = cudaErrorNotReady;
-    while ((status = cudaStreamQuery(stream_)) == cudaErrorNotReady) {
+    while ((status = cudaStreamQuery(stream)) == cudaErrorNotReady) {
       ncclResult_t error = ncclSuccess;
-      check_nccl(ncclCommGetAsyncError(in_use.get(), &error), "waiting for other ranks");
-      check_nccl(error, "waiting for other ranks");
+      check_nccl(ncclCommGetAsyncError(in_use.get(), &error), doing);
+      check_nccl(error, doing);
       std::this_thread::yield();
     }
-    check(status, "waiting for other ranks");
+    check(status, doing);
     communicator_ = std::move(in_use);
   }
 
-  cudaStream_t stream_;
   std::unique_ptr<ncclComm, EndCommunicator> communicator_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> make_nccl_transport(Backend& backend, const Communicator& ranks) {
-  return std::make_unique<NcclTransport>(dynamic_cast<CudaBackend&>(backend), ranks);
+std::unique_ptr<Transport> make_nccl_transport(const Communicator& ranks) {
+  return std::make_unique<NcclTransport>(ranks);
 }
 
 }  // namespace strata

@@ -3,39 +3,65 @@
 
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "kernels/common/backend.hpp"
 #include "mpi/communicator.hpp"
 
 namespace strata {
 
-/// The peer makes the same swap, with the same count.
+/// The peer makes the same swap the other way round. Either side may be empty.
 struct Swap {
   int peer;
-  const float* outgoing;
-  float* incoming;
-  Index count;
+  std::span<const float> outgoing;
+  std::span<float> incoming;
 };
 
-/// Both calls follow the back end's earlier work, and have finished when they return.
+/// What a rank sends in an allreduce over `ranks`, as a ring does it.
+inline Index floats_sent_to_sum(Index floats, Index ranks) { return 2 * floats * (ranks - 1) / ranks; }
+
+/// Both calls follow the earlier work of `queue`, and have finished when they return.
 class Transport {
  public:
-  Transport() = default;
+  explicit Transport(Index ranks) : ranks_(ranks) {}
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
   virtual ~Transport() = default;
 
   /// Collective.
-  virtual void sum_in_place(float* values, Index count) = 0;
+  void sum_in_place(Queue& queue, std::span<float> values) {
+    floats_summed_ += count_of(values);
+    run_sum(queue, values);
+  }
 
   /// At most one swap for each peer.
-  virtual void exchange(std::span<const Swap> swaps) = 0;
+  void exchange(Queue& queue, std::span<const Swap> swaps) {
+    for (const Swap& swap : swaps) floats_swapped_ += count_of(swap.outgoing);
+    run_swaps(queue, swaps);
+  }
+
+  /// Since the last call.
+  Index take_bytes_sent() {
+    return bytes_of<float>(std::exchange(floats_swapped_, 0) +
+                           floats_sent_to_sum(std::exchange(floats_summed_, 0), ranks_));
+  }
+
+ private:
+  virtual void run_sum(Queue& queue, std::span<float> values) = 0;
+  virtual void run_swaps(Queue& queue, std::span<const Swap> swaps) = 0;
+
+  Index ranks_;
+  Index floats_swapped_ = 0;
+  Index floats_summed_ = 0;
 };
 
 enum class TransportKind { mpi, nccl };
 
-/// Each is collective, and keeps references to its arguments. NCCL needs the CUDA back end.
+/// Each is collective, and keeps a reference to `ranks`. NCCL needs the CUDA back end's queues.
 std::unique_ptr<Transport> make_mpi_transport(Backend& backend, const Communicator& ranks);
-std::unique_ptr<Transport> make_nccl_transport(Backend& backend, const Communicator& ranks);
+std::unique_ptr<Transport> make_nccl_transport(const Communicator& ranks);
+
+/// For timing one rank without its peers: what it sends comes straight back, and sums change nothing.
+std::unique_ptr<Transport> make_echo_transport(Index ranks);
 
 }  // namespace strata

@@ -1,7 +1,7 @@
 configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.hpp)
 
 strata_layer(core
-  SOURCES core/host.cpp core/log.cpp core/profile.cpp core/text.cpp
+  SOURCES core/file.cpp core/host.cpp core/log.cpp core/profile.cpp core/signals.cpp core/text.cpp
   USES fmt::fmt
   PRIVATELY ${CMAKE_DL_LIBS})
 if(STRATA_HAS_CUDA)
@@ -15,22 +15,36 @@ strata_layer(geometry
           geometry/view_maps.cpp
   USES strata_core)
 
+strata_layer(operators
+  SOURCES operators/array.cpp operators/piece.cpp operators/resident_operator.cpp operators/store.cpp
+          operators/streamed_operator.cpp operators/sweeps.cpp
+  USES strata_kernels)
+
 strata_layer(io
-  SOURCES io/hdf5_handle.cpp io/hdf5_reader.cpp io/hdf5_writer.cpp io/layout.cpp io/number_table.cpp
+  SOURCES io/checkpoint_file.cpp io/checksum.cpp
+          io/hdf5_handle.cpp io/hdf5_reader.cpp io/hdf5_writer.cpp io/layout.cpp io/number_table.cpp
           io/pending_file.cpp io/phantom_file.cpp io/preview.cpp io/scan_file.cpp
-  USES strata_kernels
-  PRIVATELY HDF5::HDF5 MPI::MPI_CXX PNG::PNG) # a parallel HDF5's header includes mpi.h
+  USES strata_operators
+  PRIVATELY HDF5::HDF5 MPI::MPI_CXX PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json) # a parallel HDF5's header includes mpi.h
 
 strata_layer(preprocess SOURCES preprocess/load_scan.cpp USES strata_io)
 
-strata_layer(solvers SOURCES solvers/linear_system.cpp solvers/sirt.cpp USES strata_kernels)
+strata_layer(solvers SOURCES solvers/linear_system.cpp solvers/sirt.cpp USES strata_operators)
+
+strata_layer(planning
+  SOURCES planning/cost_model.cpp planning/layout.cpp planning/planner.cpp planning/slab_cuts.cpp
+          planning/stream_shape.cpp planning/workload.cpp
+  USES strata_solvers strata_mpi)
 
 strata_layer(app
-  SOURCES app/backproject.cpp app/bench.cpp app/bench_problems.cpp app/benchmark.cpp
-          app/command_line.cpp app/deck.cpp app/distributed_problem.cpp app/inspect.cpp
-          app/options.cpp app/project.cpp app/recon.cpp app/scan_to_volume.cpp app/session.cpp app/setup.cpp
-          app/shared_output.cpp app/simulate.cpp
-  USES strata_preprocess strata_solvers strata_mpi strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>
+  SOURCES app/backproject.cpp app/bench.cpp app/bench_problems.cpp app/bench_session.cpp
+          app/benchmark.cpp app/checkpoint_timer.cpp app/checkpoints.cpp app/command_line.cpp
+          app/deck.cpp app/distributed_problem.cpp app/inspect.cpp app/options.cpp
+          app/plan.cpp app/plan_inputs.cpp app/project.cpp app/quantities.cpp
+          app/rank_player.cpp app/recon.cpp app/run_identity.cpp app/scan_to_volume.cpp
+          app/session.cpp app/setup.cpp app/shared_file.cpp app/shared_output.cpp
+          app/shared_planner.cpp app/simulate.cpp app/solver_choice.cpp app/trace_file.cpp
+  USES strata_preprocess strata_planning strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>
   PRIVATELY CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 
 add_executable(strata app/main.cpp)

@@ -1,9 +1,9 @@
-// Pointwise operations that only fill or move data.
+// Pointwise operations that only fill, move or add data.
 #pragma once
 
 #include <cstdint>
 
-#include "kernels/common/site.hpp"
+#include "kernels/common/sink.hpp"
 
 namespace strata {
 
@@ -32,25 +32,37 @@ struct FillNoise {
   }
 };
 
-/// Some rows of some views of a scan, beside a dense message of the same extent.
-struct SharedRows {
-  float* scan;
-  Extent scan_extent;
-  const int* views;
-  Index first_row;
-  float* message;
+/// volume += weights * update
+struct AddWeighted {
+  float* volume;
+  const float* update;
+  VoxelWeights weights;
 
-  STRATA_PORTABLE float& in_scan(Site site) const {
-    return scan[scan_extent.offset(views[site.plane], first_row + site.row, site.column)];
+  STRATA_PORTABLE void operator()(Site site) const {
+    volume[site.offset] += (weights.data == nullptr ? 1 : weights.at(site)) * update[site.offset];
   }
 };
 
-struct PackRows : SharedRows {
+/// Some lines of a scan, beside a dense message that has one row for each.
+struct ListedLines {
+  float* scan;
+  const int* lines;
+  float* message;
+  Index columns;
+
+  STRATA_PORTABLE float& in_scan(Site site) const { return scan[lines[site.row] * columns + site.column]; }
+};
+
+struct PackLines : ListedLines {
   STRATA_PORTABLE void operator()(Site site) const { message[site.offset] = in_scan(site); }
 };
 
-struct AddRows : SharedRows {
+struct AddLines : ListedLines {
   STRATA_PORTABLE void operator()(Site site) const { in_scan(site) += message[site.offset]; }
+};
+
+struct UnpackLines : ListedLines {
+  STRATA_PORTABLE void operator()(Site site) const { in_scan(site) = message[site.offset]; }
 };
 
 }  // namespace strata

@@ -1,60 +1,41 @@
 // Where one rank computes: memory, pointwise operations and projectors.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "geometry/subproblem.hpp"
 #include "kernels/common/operation.hpp"
 
 namespace strata {
 
-class Operator;
+struct ProjectorKind;
 
 enum class Memory {
   compute,   ///< where kernels read and write
   transfer,  ///< on the host, and pinned if there is a GPU to copy to
 };
 
-/// A projector's answer for a geometry that it can serve.
-struct Offer {
-  Index workspace_bytes = 0;
-  bool recommended = true;  ///< false if a later kind would be faster
+/// Runs of bytes that lie a pitch apart.
+struct Runs {
+  Index count;
+  Index bytes;
+  Index to_pitch;
+  Index from_pitch;
 };
 
-/// One implementation of the projector pair. All compute the same operator, up to rounding.
-struct ProjectorKind {
-  std::string name;
-  bool full_precision = false;
-  double peak_updates_per_second = 0;  ///< what the unit that binds it could deliver; 0 if unknown
-  std::function<std::optional<Offer>(const Subproblem&)> offer;
-  std::function<std::unique_ptr<Operator>(const Subproblem&)> make;
-};
-
-/// Copies, operations and projections run in the order given, and are complete after synchronize().
-class Backend {
+/// Copies and operations run in the order given, and are complete after synchronize(). One thread uses it.
+class Queue {
  public:
-  Backend() = default;
-  Backend(const Backend&) = delete;
-  Backend& operator=(const Backend&) = delete;
-  virtual ~Backend() = default;
+  Queue() = default;
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  virtual ~Queue() = default;
 
-  virtual std::string description() const = 0;
   virtual bool computes_on_host() const = 0;
-  virtual Index memory_available() const = 0;
-
-  /// Fastest first. The last serves any geometry in full precision.
-  virtual std::vector<ProjectorKind> projector_kinds() = 0;
-
-  /// For Buffer, which owns what it gets.
-  virtual void* allocate(Index bytes, Memory memory) = 0;
-  virtual void release(void* pointer, Memory memory) noexcept = 0;
 
   /// Between any two places, host or device.
-  virtual void copy_bytes(void* to, const void* from, Index bytes) = 0;
+  virtual void copy_runs(void* to, const void* from, Runs runs) = 0;
   virtual void synchronize() = 0;
 
   /// An operation that returns Sums adds them to `sums`, which is in compute memory.
@@ -64,8 +45,29 @@ class Backend {
 
   template <class T>
   void copy(T* to, const T* from, Index count) {
-    if (count > 0) copy_bytes(to, from, bytes_of<T>(count));
+    const Index bytes = bytes_of<T>(count);
+    if (count > 0) copy_runs(to, from, {1, bytes, bytes, bytes});
   }
+
+ private:
+  virtual void launch(const Operation& operation, Extent extent, double* sums) = 0;
+};
+
+/// A device, with the queue in which its projectors run.
+class Backend : public Queue {
+ public:
+  virtual std::string description() const = 0;
+  virtual Index memory_available() const = 0;
+
+  /// Fastest first. The last serves any geometry in full precision.
+  virtual std::vector<ProjectorKind> projector_kinds() = 0;
+
+  /// Another queue, for the thread that calls this. Its work runs beside the projectors', and ahead of it.
+  virtual std::unique_ptr<Queue> make_side_queue() = 0;
+
+  /// For Buffer, which owns what it gets.
+  virtual void* allocate(Index bytes, Memory memory) = 0;
+  virtual void release(void* pointer, Memory memory) noexcept = 0;
 
   /// Compute memory is counted as it is taken (positive) and given back (negative).
   void account(Index bytes) noexcept {
@@ -75,8 +77,6 @@ class Backend {
   Index peak_bytes() const { return peak_bytes_; }
 
  private:
-  virtual void launch(const Operation& operation, Extent extent, double* sums) = 0;
-
   Index bytes_held_ = 0;
   Index peak_bytes_ = 0;
 };

@@ -47,21 +47,8 @@ class Buffer {
   Index count_ = 0;
 };
 
-/// A rank's part of a volume or a scan.
-class Field : public Buffer<float> {
- public:
-  Field(Backend& backend, Extent extent) : Buffer(backend, extent.size()), extent_(extent) {}
-
-  Extent extent() const { return extent_; }
-  float* plane(Index index) { return data() + index * extent_.plane_size(); }
-  const float* plane(Index index) const { return data() + index * extent_.plane_size(); }
-
- private:
-  Extent extent_;
-};
-
-inline void fill(Backend& backend, Field& field, float value) {
-  backend.run(Fill{field.data(), value}, field.extent());
+inline void fill(Queue& queue, float* data, Extent extent, float value) {
+  queue.run(Fill{data, value}, extent);
 }
 
 /// Running totals of the Sums that operations return.

@@ -26,10 +26,9 @@ struct Correct {
   const float* dark;  ///< one frame; null where the samples are line integrals already
   const float* open;  ///< one frame of flat - dark
   Index first_row;    ///< the row of the frames that is the output's first
-  float* scan;
-  Extent scan_extent;
-  Index first_line;                ///< view * rows + row of the scan, where the output starts
-  const std::uint8_t* owned_rows;  ///< [view][row] of the scan: whether this rank is the one to count it
+  float* output;
+  const std::uint8_t* owned_rows;  ///< [view][row] of the output: whether this rank is the one to count it
+  Index owned_pitch;
 
   STRATA_PORTABLE Sums<kRepairKinds> operator()(Site site) const {
     Sums<kRepairKinds> repairs;
@@ -48,9 +47,8 @@ struct Correct {
     } else if (dark != nullptr && sample(site.plane, pixel) <= dark[pixel]) {
       repairs.terms[kBlocked] = 1;
     }
-    const Index line = first_line + site.plane * scan_extent.rows + site.row;
-    scan[line * scan_extent.columns + site.column] = value;
-    return owned_rows[line] != 0 ? repairs : Sums<kRepairKinds>{};
+    output[site.offset] = value;
+    return owned_rows[site.plane * owned_pitch + site.row] != 0 ? repairs : Sums<kRepairKinds>{};
   }
 
  private:

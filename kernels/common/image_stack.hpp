@@ -2,7 +2,7 @@
 // The images are the views of a scan, or the planes of a volume normal to a driving axis.
 #pragma once
 
-#include "geometry/subproblem.hpp"
+#include "kernels/common/tiling.hpp"
 
 namespace strata {
 
@@ -28,17 +28,34 @@ struct ImageStack : StackShape {
   }
 };
 
-inline StackShape view_stack(const Subproblem& part) {
-  const Extent scan = part.scan_extent();
-  return {scan.columns, part.rows, {0, scan.planes}, 1, scan.columns, scan.plane_size()};
+/// Its layers are numbered from the tile's first view.
+inline StackShape view_stack(const Tile& tile, Index columns) {
+  const Extent scan = tile.scan_extent(columns);
+  return {columns, tile.rows, {0, scan.planes}, 1, columns, scan.plane_size()};
 }
 
-inline StackShape plane_stack(const Subproblem& part, int axis) {
-  const auto stride = [&](int along) {
-    return along == 0 ? 1 : along == 1 ? part.grid.nx : part.grid.nx * part.grid.ny;
-  };
-  return {part.grid.size(axis_a(axis)), part.held(axis_b(axis)), part.held(axis),
-          stride(axis_a(axis)),         stride(axis_b(axis)),    stride(axis)};
+inline StackShape plane_stack(const Grid& grid, Range slab, int axis) {
+  const auto stride = [&](int along) { return along == 0 ? 1 : along == 1 ? grid.nx : grid.nx * grid.ny; };
+  return {grid.size(axis_a(axis)), grid.held(slab, axis_b(axis)), grid.held(slab, axis),
+          stride(axis_a(axis)),    stride(axis_b(axis)),          stride(axis)};
+}
+
+/// The largest stacks within `limits`.
+inline StackShape view_stack(const TileLimits& limits) {
+  return view_stack({{}, {0, limits.back.views}, {0, limits.back.rows}}, limits.columns);
+}
+
+inline StackShape plane_stack(const TileLimits& limits, int axis) {
+  return axis == 2 && !limits.z_drives ? StackShape{}
+                                       : plane_stack(limits.grid, {0, limits.forward.slices}, axis);
+}
+
+/// The most that `size(stack)` gives for any of them.
+template <class Size>
+Index largest_stack(const TileLimits& limits, Size size) {
+  Index most = size(view_stack(limits));
+  for (int axis = 0; axis < 3; ++axis) most = greater(most, size(plane_stack(limits, axis)));
+  return most;
 }
 
 /// The bounds of some places on an image.
@@ -70,13 +87,6 @@ STRATA_PORTABLE Range steps_between(float start, float slope, float low, float h
   const auto end = static_cast<float>(steps.end);
   return {static_cast<Index>(clamped(lesser(to_low, to_high), first, end)),
           static_cast<Index>(clamped(greater(to_low, to_high) + 2, first, end))};
-}
-
-/// The layers among `layers` in which a ray can meet the held images.
-STRATA_PORTABLE Range layers_met(const Track<float>& track, const StackShape& stack, Range layers) {
-  layers = steps_between(track.a, track.a_slope, -1, static_cast<float>(stack.width), layers);
-  return steps_between(track.b, track.b_slope, static_cast<float>(stack.rows.first - 1),
-                       static_cast<float>(stack.rows.end), layers);
 }
 
 }  // namespace strata

@@ -11,7 +11,8 @@
 
 namespace strata {
 
-using Operation = std::variant<Fill, FillNoise, PackRows, AddRows, WeighResidual, InvertCoverage, ApplyBounds,
-                               Correct<float>, Correct<std::uint16_t>, ProjectPhantom, SamplePhantom>;
+using Operation = std::variant<Fill, FillNoise, AddWeighted, PackLines, AddLines, UnpackLines, WeighResidual,
+                               InvertCoverage, ApplyBounds, Correct<float>, Correct<std::uint16_t>,
+                               ProjectPhantom, SamplePhantom>;
 
 }  // namespace strata

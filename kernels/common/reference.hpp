@@ -1,5 +1,5 @@
 // The projector pair in plain double precision, one output at a time, straight from the view vectors. It
-// shares no maths with the kernels, and is what tests and benchmarks check them against.
+// shares only driving_axis and ray_through with the kernels, which tests and benchmarks check against it.
 #pragma once
 
 #include <functional>

@@ -1,7 +1,7 @@
 // How projectors store their results, with the solver's weighting fused in.
 #pragma once
 
-#include "core/index.hpp"
+#include "kernels/common/site.hpp"
 
 namespace strata {
 
@@ -18,14 +18,20 @@ struct VoxelWeights {
   }
 
   STRATA_PORTABLE const float* of_slice(Index slice) const { return data + stored_slice(slice) * slice_size; }
+  STRATA_PORTABLE float at(Site site) const {
+    return of_slice(site.plane)[site.offset - site.plane * slice_size];
+  }
 };
 
-/// A volume or a scan, addressed by a level (a slice, or a detector row) and an offset for all the rest.
+/// A volume or a scan, addressed by a level (a slice, or a detector row) and an offset for all the rest:
+/// a line (y, or a view) and a point along it.
 struct Sink {
   float* data = nullptr;
   Index level_stride = 0;
+  Index line_stride = 0;
   VoxelWeights weights;
 
+  STRATA_PORTABLE Index offset_of(Index line, Index point) const { return line * line_stride + point; }
   STRATA_PORTABLE float& at(Index level, Index offset) const { return data[level * level_stride + offset]; }
 
   /// Adds weighted values at adjacent offsets, on the host.
@@ -40,8 +46,8 @@ struct Sink {
 };
 
 inline Sink volume_sink(float* data, Extent volume, const VoxelWeights& weights) {
-  return {data, volume.plane_size(), weights};
+  return {data, volume.plane_size(), volume.columns, weights};
 }
-inline Sink scan_sink(float* data, Extent scan) { return {data, scan.columns, {}}; }
+inline Sink scan_sink(float* data, Extent scan) { return {data, scan.columns, scan.plane_size(), {}}; }
 
 }  // namespace strata

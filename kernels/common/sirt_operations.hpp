@@ -18,8 +18,9 @@ struct WeighResidual {
   const float* measured;
   const RayMap<float>* ray_maps;
   Grid grid;
-  Range rows;
-  const std::uint8_t* owned_rows;  ///< [view][row]: whether this rank is the one to sum it
+  Index first_row;
+  const std::uint8_t* owned_rows;  ///< [view][row]; the others are left alone
+  Index owned_pitch;
 
   struct Row {
     float* projection;
@@ -31,11 +32,12 @@ struct WeighResidual {
     bool owned;
 
     STRATA_PORTABLE Sums<1> operator()(Site site) const {
+      if (!owned) return {};
       const float residual = measured[site.offset] - projection[site.offset];
       const float length = ray_length(map(row, static_cast<float>(static_cast<int>(site.column))), box);
       const bool meets_grid = length > kShortestRay;
       projection[site.offset] = meets_grid ? residual * reciprocal(length * voxel) : 0;
-      const double counted = meets_grid && owned ? residual : 0;
+      const double counted = meets_grid ? residual : 0;
       return {{counted * counted}};
     }
   };
@@ -45,9 +47,9 @@ struct WeighResidual {
             measured,
             ray_maps[view],
             Box(grid, ray_maps[view].axis),
-            static_cast<float>(rows.first + row),
+            static_cast<float>(first_row + row),
             static_cast<float>(grid.voxel),
-            owned_rows[view * rows.size() + row] != 0};
+            owned_rows[view * owned_pitch + row] != 0};
   }
 };
 
@@ -57,11 +59,12 @@ struct InvertCoverage {
   float least_coverage;
   float relaxation;
   Grid grid;
+  Index first_row;
   bool circular_mask;
 
   STRATA_PORTABLE void operator()(Site site) const {
     const double x = static_cast<double>(site.column) - middle(grid.nx);
-    const double y = static_cast<double>(site.row) - middle(grid.ny);
+    const double y = static_cast<double>(first_row + site.row) - middle(grid.ny);
     const double radius = static_cast<double>(lesser(grid.nx, grid.ny)) / 2;
     const bool masked = circular_mask && x * x + y * y > radius * radius;
     float& value = coverage[site.offset];
@@ -77,7 +80,7 @@ struct ApplyBounds {
   float highest;
 
   STRATA_PORTABLE void operator()(Site site) const {
-    if (weights.of_slice(site.plane)[site.offset - site.plane * weights.slice_size] == 0) return;
+    if (weights.at(site) == 0) return;
     volume[site.offset] = clamped(volume[site.offset], lowest, highest);
   }
 };

@@ -7,11 +7,8 @@ namespace strata {
 namespace {
 
 /// A ray is the point (crossing of plane 0, slope).
-SlicewisePass forward_pass(const Subproblem& part, const SliceRows& form, int axis) {
-  const Extent scan = part.scan_extent();
-  const LevelMap to_slices{(static_cast<double>(part.rows.first) - form.first_row) / form.rows_per_slice,
-                           1 / form.rows_per_slice};
-  SlicewisePass pass{plane_stack(part, axis), to_slices, scan.rows, {}, {}, scan.columns};
+SlicewisePass forward_pass(const Subproblem& part, int axis) {
+  SlicewisePass pass{axis, {}, {}, part.geometry.detector.columns};
   for (Index plane = 0; plane < part.grid.size(axis); ++plane)
     pass.lines.push_back({1, static_cast<float>(plane), 0, 1});
   for (const int view : part.views_driven_by(axis)) {
@@ -19,19 +16,28 @@ SlicewisePass forward_pass(const Subproblem& part, const SliceRows& form, int ax
         ray_map<float>(Beam::parallel, part.geometry.views[view], part.geometry.detector, part.grid);
     const Track<float> first = map(0, 0);
     pass.point_rows.push_back({first.a, map.a.along_column, first.a_slope,
-                               first.step() * static_cast<float>(part.grid.voxel), view * scan.plane_size()});
+                               first.step() * static_cast<float>(part.grid.voxel), view});
   }
   std::sort(pass.point_rows.begin(), pass.point_rows.end(), [](const PointRow& a, const PointRow& b) {
-    return std::tuple(a.p_step < 0, a.q, a.offset) < std::tuple(b.p_step < 0, b.q, b.offset);
+    return std::tuple(a.p_step < 0, a.q, a.line) < std::tuple(b.p_step < 0, b.q, b.line);
   });
   return pass;
 }
 
+}  // namespace
+
+std::vector<SlicewisePass> slicewise_forward(const Subproblem& part) {
+  std::vector<SlicewisePass> passes;
+  for (const int axis : {0, 1}) {
+    SlicewisePass pass = forward_pass(part, axis);
+    if (!pass.point_rows.empty()) passes.push_back(std::move(pass));
+  }
+  return passes;
+}
+
 /// A voxel is the point (x, y).
-SlicewisePass back_pass(const Subproblem& part, const SliceRows& form) {
-  const LevelMap to_rows{form.first_row + static_cast<double>(part.slab.first) * form.rows_per_slice,
-                         form.rows_per_slice};
-  SlicewisePass pass{view_stack(part), to_rows, part.slab.size(), {}, {}, part.grid.nx};
+SlicewisePass slicewise_back(const Subproblem& part) {
+  SlicewisePass pass{0, {}, {}, part.grid.nx};
   const auto maps = part.pixel_maps();
   float greatest_gain = 0;
   for (const PixelMap<float>& map : maps) greatest_gain = greater(greatest_gain, map.gain);
@@ -39,22 +45,24 @@ SlicewisePass back_pass(const Subproblem& part, const SliceRows& form) {
     pass.lines.push_back(
         {map.column.along_x, map.column.along_y, map.column.constant, map.gain / greatest_gain});
   }
-  for (Index y = 0; y < part.grid.ny; ++y)
-    pass.point_rows.push_back({0, 1, static_cast<float>(y), greatest_gain, y * part.grid.nx});
+  for (int y = 0; y < part.grid.ny; ++y)
+    pass.point_rows.push_back({0, 1, static_cast<float>(y), greatest_gain, y});
   return pass;
 }
 
-}  // namespace
+SlicewiseLevels::SlicewiseLevels(const Subproblem& part)
+    : grid_(part.grid), columns_(part.geometry.detector.columns), form_(slicewise_form(part).value()) {}
 
-std::optional<SlicewisePasses> slicewise_passes(const Subproblem& part) {
-  const std::optional<SliceRows> form = slicewise_form(part);
-  if (!form) return std::nullopt;
-  SlicewisePasses passes{{}, back_pass(part, *form)};
-  for (const int axis : {0, 1}) {
-    SlicewisePass pass = forward_pass(part, *form, axis);
-    if (!pass.point_rows.empty()) passes.forward.push_back(std::move(pass));
-  }
-  return passes;
+SlicewiseInput SlicewiseLevels::forward(const Tile& tile, int axis, const float* volume) const {
+  const LevelMap to_slices{(static_cast<double>(tile.rows.first) - form_.first_row) / form_.rows_per_slice,
+                           1 / form_.rows_per_slice};
+  return {{plane_stack(grid_, tile.slab, axis), volume}, to_slices, tile.rows.size()};
+}
+
+SlicewiseInput SlicewiseLevels::back(const Tile& tile, const float* scan) const {
+  const LevelMap to_rows{form_.first_row + static_cast<double>(tile.slab.first) * form_.rows_per_slice,
+                         form_.rows_per_slice};
+  return {{view_stack(tile, columns_), scan}, to_rows, tile.slab.size()};
 }
 
 }  // namespace strata

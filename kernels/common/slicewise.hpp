@@ -26,7 +26,7 @@ struct PointRow {
   float p_step;
   float q;
   float factor;
-  Index offset;  ///< of point 0, for a Sink
+  int line;  ///< of a Sink
 
   STRATA_PORTABLE float p_at(int i) const { return p + static_cast<float>(i) * p_step; }
 };
@@ -54,21 +54,46 @@ STRATA_PORTABLE float read_level(const ImageStack& stack, Index line, LevelMap::
   return taps.fraction == 0 ? below : mix(below, stack.at(line, taps.row + 1, sample), taps.fraction);
 }
 
+/// The 2D operator, in one direction.
 struct SlicewisePass {
-  StackShape input;  ///< one layer for each line
-  LevelMap level_map;
-  Index levels;
+  int axis;  ///< that drives a forward pass
   std::vector<SliceLine> lines;
   std::vector<PointRow> point_rows;  ///< neighbours in this list read neighbouring samples
   Index points_per_row;
 };
 
-struct SlicewisePasses {
-  std::vector<SlicewisePass> forward;  ///< one for each driving axis in use
-  SlicewisePass back;
+/// One for each driving axis in use.
+std::vector<SlicewisePass> slicewise_forward(const Subproblem& part);
+SlicewisePass slicewise_back(const Subproblem& part);
+
+/// What a pass reads of a tile, and the levels that it makes.
+struct SlicewiseInput {
+  ImageStack stack;  ///< one layer for each line
+  LevelMap level_map;
+  Index levels;
 };
 
-/// Nothing if the geometry does not factor.
-std::optional<SlicewisePasses> slicewise_passes(const Subproblem& part);
+/// The interpolation between slices and rows.
+class SlicewiseLevels {
+ public:
+  /// `part` must have a slicewise_form.
+  explicit SlicewiseLevels(const Subproblem& part);
+
+  SlicewiseInput forward(const Tile& tile, int axis, const float* volume) const;
+  SlicewiseInput back(const Tile& tile, const float* scan) const;
+
+ private:
+  Grid grid_;
+  Index columns_;
+  SliceRows form_;
+};
+
+/// The most that `size(lines, width, levels)` gives for any pass within `limits`.
+template <class Size>
+Index largest_pass(const TileLimits& limits, Size size) {
+  return greater(size(limits.back.views, limits.columns, limits.back.slices),
+                 greater(size(limits.grid.nx, limits.grid.ny, limits.forward.rows),
+                         size(limits.grid.ny, limits.grid.nx, limits.forward.rows)));
+}
 
 }  // namespace strata

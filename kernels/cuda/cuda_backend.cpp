@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "core/text.hpp"
-#include "kernels/cuda/tensor_projector.hpp"
-#include "kernels/cuda/texture_projector.hpp"
-#include "kernels/cuda/window_projector.hpp"
 
 namespace strata {
 
@@ -19,10 +18,43 @@ CudaDevices find_cuda_devices() {
   return {count, ""};
 }
 
-CudaBackend::CudaBackend(int device) : device_(device) {
+CudaQueue::CudaQueue(int device, Priority priority) {
   check(cudaSetDevice(device), "selecting a GPU");
+  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device),
+        "reading the GPU's properties");
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "reading the GPU's properties");
+  check(cudaStreamCreateWithPriority(stream_.receiver(), cudaStreamNonBlocking,
+                                     priority == Priority::high ? highest : lowest),
+        "creating a stream");
+}
+
+void CudaQueue::copy_runs(void* to, const void* from, Runs runs) {
+  const auto copy_run = [&](Index run, Index bytes) {
+    check(cudaMemcpyAsync(static_cast<std::byte*>(to) + run * runs.to_pitch,
+                          static_cast<const std::byte*>(from) + run * runs.from_pitch, bytes,
+                          cudaMemcpyDefault, stream()),
+          "copying");
+  };
+  if (runs.to_pitch == runs.bytes && runs.from_pitch == runs.bytes) {
+    copy_run(0, runs.count * runs.bytes);
+  } else if (greater(runs.to_pitch, runs.from_pitch) >
+             std::numeric_limits<int>::max()) {  // CUDA's largest pitch
+    for (Index run = 0; run < runs.count; ++run) copy_run(run, runs.bytes);
+  } else {
+    check(cudaMemcpy2DAsync(to, runs.to_pitch, from, runs.from_pitch, runs.bytes, runs.count,
+                            cudaMemcpyDefault, stream()),
+          "copying");
+  }
+}
+
+void CudaQueue::synchronize() { check(cudaStreamSynchronize(stream()), "running kernels"); }
+
+CudaBackend::CudaBackend(int device) : device_(device), queue_(device, CudaQueue::Priority::normal) {
   check(cudaGetDeviceProperties(&properties_, device), "reading the GPU's properties");
-  check(cudaStreamCreateWithFlags(stream_.receiver(), cudaStreamNonBlocking), "creating a stream");
+  // A rank's threads may all be bound to one core, so one that waits must let the others run.
+  check(cudaSetDeviceFlags(cudaDeviceScheduleYield), "selecting a GPU");
 }
 
 std::string CudaBackend::description() const {
@@ -41,21 +73,10 @@ Index CudaBackend::memory_available() const {
   return static_cast<Index>(free);
 }
 
-std::vector<ProjectorKind> CudaBackend::projector_kinds() {
-  int kilohertz = 0;
-  check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device_), "reading the GPU's clock");
-  // Peaks are in updates a clock and multiprocessor. Shared memory delivers 128 bytes, of which an update
-  // takes 1 on the tensor cores and 8 from a window; the texture units deliver 4 samples, each of up to four
-  // turns.
-  const double clocks = 1e3 * kilohertz * properties_.multiProcessorCount;
-  return {
-      projector_kind<TensorProjector<LargeTensorStages>>(*this, "cuda-tensor", false, 128 * clocks),
-      projector_kind<TensorProjector<SmallTensorStages>>(*this, "cuda-tensor-99k", false, 128 * clocks),
-      projector_kind<TextureProjector<Texels::quarter_turns>>(*this, "cuda-symmetric", false, 16 * clocks),
-      projector_kind<WindowProjector<Stance::upright>>(*this, "cuda-upright", false, 16 * clocks),
-      projector_kind<WindowProjector<Stance::tilted>>(*this, "cuda-tilted", false, 16 * clocks),
-      projector_kind<TextureProjector<Texels::filtered>>(*this, "cuda-texture", false, 4 * clocks),
-      projector_kind<TextureProjector<Texels::exact>>(*this, "cuda-full", true, clocks)};
+std::vector<ProjectorKind> CudaBackend::projector_kinds() { return cuda_projector_kinds(this); }
+
+std::unique_ptr<Queue> CudaBackend::make_side_queue() {
+  return std::make_unique<CudaQueue>(device_, CudaQueue::Priority::high);
 }
 
 void* CudaBackend::allocate(Index bytes, Memory memory) {
@@ -71,11 +92,5 @@ void* CudaBackend::allocate(Index bytes, Memory memory) {
 void CudaBackend::release(void* pointer, Memory memory) noexcept {
   warn_unless_ok(memory == Memory::compute ? cudaFree(pointer) : cudaFreeHost(pointer), "freeing memory");
 }
-
-void CudaBackend::copy_bytes(void* to, const void* from, Index bytes) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copying");
-}
-
-void CudaBackend::synchronize() { check(cudaStreamSynchronize(stream()), "running kernels"); }
 
 }  // namespace strata

@@ -1,7 +1,7 @@
 // The GPU back end.
 #pragma once
 
-#include "kernels/common/backend.hpp"
+#include "kernels/common/projector.hpp"
 #include "kernels/cuda/handle.hpp"
 
 namespace strata {
@@ -13,32 +13,57 @@ struct CudaDevices {
 
 CudaDevices find_cuda_devices();
 
-/// Everything runs in order on one stream.
+/// A stream. Making one binds the calling thread to the device.
+class CudaQueue final : public Queue {
+ public:
+  enum class Priority { normal, high };
+  CudaQueue(int device, Priority priority);
+
+  bool computes_on_host() const override { return false; }
+  void copy_runs(void* to, const void* from, Runs runs) override;
+  void synchronize() override;
+
+  cudaStream_t stream() const { return stream_.get(); }
+
+ private:
+  void launch(const Operation& operation, Extent extent, double* sums) override;
+
+  int multiprocessors_ = 0;
+  CudaHandle<cudaStream_t, cudaStreamDestroy> stream_;
+};
+
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int device);
 
-  std::string description() const override;
   bool computes_on_host() const override { return false; }
+  void copy_runs(void* to, const void* from, Runs runs) override { queue_.copy_runs(to, from, runs); }
+  void synchronize() override { queue_.synchronize(); }
+
+  std::string description() const override;
   Index memory_available() const override;
   std::vector<ProjectorKind> projector_kinds() override;
+  std::unique_ptr<Queue> make_side_queue() override;
   void* allocate(Index bytes, Memory memory) override;
   void release(void* pointer, Memory memory) noexcept override;
-  void copy_bytes(void* to, const void* from, Index bytes) override;
-  void synchronize() override;
 
-  cudaStream_t stream() const { return stream_.get(); }
+  cudaStream_t stream() const { return queue_.stream(); }
   const cudaDeviceProp& properties() const { return properties_; }
 
   /// The same for two ranks exactly when they share a GPU, whatever each is allowed to see.
   std::string device_identity() const;
 
  private:
-  void launch(const Operation& operation, Extent extent, double* sums) override;
+  void launch(const Operation& operation, Extent extent, double* sums) override {
+    queue_.run(operation, extent, sums);
+  }
 
   int device_;
+  CudaQueue queue_;
   cudaDeviceProp properties_{};
-  CudaHandle<cudaStream_t, cudaStreamDestroy> stream_;
 };
+
+/// Without a back end they are those of an H100, and can only be planned.
+std::vector<ProjectorKind> cuda_projector_kinds(CudaBackend* backend);
 
 }  // namespace strata

@@ -12,7 +12,7 @@ class HalfScale {
   explicit HalfScale(CudaBackend& backend) : backend_(backend), largest_(backend, 1) {}
 
   /// The result stays on the GPU, for kernels later in the stream.
-  const float* find_largest(const Field& field);
+  const float* find_largest(const float* data, Index count);
 
  private:
   CudaBackend& backend_;

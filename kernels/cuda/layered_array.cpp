@@ -9,25 +9,27 @@ Index image_bytes(const StackShape& stack, Texels texels) {
 
 /// A sixteenth of the stack bounds the memory. More layers repay each pass over the output, and fewer keep
 /// what neighbouring blocks read in the L2 cache; small images go in few launches.
-Index layers_per_batch(const CudaBackend& backend, const StackShape& stack, Texels texels) {
+Index layers_per_batch(const StackShape& stack, Texels texels) {
   constexpr Index kSmallBatchBytes = 2 << 20;
+  constexpr Index kMostLayers = 2048;  // on every GPU that CUDA supports
   const Index least = texels == Texels::quarter_turns ? 16 : 32;
   const Index wanted = greater(clamped<Index>(stack.layers.size() / 16, least, 128),
                                kSmallBatchBytes / greater<Index>(image_bytes(stack, texels), 1));
-  return lesser(lesser(wanted, stack.layers.size()), Index{backend.properties().maxSurface2DLayered[2]});
+  return lesser(lesser(wanted, stack.layers.size()), kMostLayers);
 }
 
 }  // namespace
 
-Index LayeredArray::bytes_for(const CudaBackend& backend, const StackShape& stack, Texels texels) {
-  return layers_per_batch(backend, stack, texels) * image_bytes(stack, texels);
+Index LayeredArray::bytes_for(const StackShape& stack, Texels texels) {
+  return layers_per_batch(stack, texels) * image_bytes(stack, texels);
 }
 
 LayeredArray::LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels)
     : backend_(backend),
-      stack_(stack),
-      capacity_(layers_per_batch(backend, stack, texels)),
-      bytes_(bytes_for(backend, stack, texels)) {
+      width_(stack.width),
+      height_(stack.rows.size()),
+      capacity_(layers_per_batch(stack, texels)),
+      bytes_(bytes_for(stack, texels)) {
   const cudaChannelFormatDesc format = texels == Texels::quarter_turns
                                            ? cudaChannelFormatDesc{16, 16, 16, 16, cudaChannelFormatKindFloat}
                                            : cudaChannelFormatDesc{32, 0, 0, 0, cudaChannelFormatKindFloat};

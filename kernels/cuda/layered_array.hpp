@@ -14,14 +14,16 @@ enum class Texels {
 
 class LayeredArray {
  public:
-  static Index bytes_for(const CudaBackend& backend, const StackShape& stack, Texels texels);
+  static Index bytes_for(const StackShape& stack, Texels texels);
 
+  /// It serves any stack whose images are no larger than those of `stack`.
   LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels);
   LayeredArray(const LayeredArray&) = delete;
   LayeredArray& operator=(const LayeredArray&) = delete;
   ~LayeredArray() { backend_.account(-bytes_); }
 
-  const StackShape& stack() const { return stack_; }
+  Index width() const { return width_; }
+  Index height() const { return height_; }
 
   /// The layers that it holds at a time.
   Index capacity() const { return capacity_; }
@@ -33,7 +35,8 @@ class LayeredArray {
 
  private:
   CudaBackend& backend_;
-  StackShape stack_;
+  Index width_;
+  Index height_;
   Index capacity_;
   Index bytes_;
   CudaHandle<cudaArray_t, cudaFreeArray> array_;

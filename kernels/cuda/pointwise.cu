@@ -37,11 +37,10 @@ __global__ __launch_bounds__(kWarps* kWarpSize) void apply(Functor functor, Exte
 
 }  // namespace
 
-void CudaBackend::launch(const Operation& operation, Extent extent, double* sums) {
+void CudaQueue::launch(const Operation& operation, Extent extent, double* sums) {
   constexpr Index kBlocksPerMultiprocessor = 64;
-  const auto blocks =
-      static_cast<unsigned>(lesser(divide_up(extent.planes * extent.rows, kWarps),
-                                   kBlocksPerMultiprocessor * properties_.multiProcessorCount));
+  const auto blocks = static_cast<unsigned>(
+      lesser(divide_up(extent.planes * extent.rows, kWarps), kBlocksPerMultiprocessor * multiprocessors_));
   std::visit(
       [&](const auto& functor) {
         apply<<<blocks, dim3(kWarpSize, kWarps), 0, stream()>>>(functor, extent, sums);

@@ -165,7 +165,7 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
   const PointRow* rows = shared.rows + shape.first_row_of(warp);
   const int first_point = block_first_point + shape.first_point_of(warp);
   const int last_point = min(first_point + shape.warp_width() - 1, block_last_point);
-  const bool has_points = first_point <= last_point && rows->offset >= 0;
+  const bool has_points = first_point <= last_point && rows->line >= 0;
   const unsigned own_fetch =
       opaque(shared_address(&shared.samples[0][lane / 16]) + WarpSums::fetched_sample(lane) * sample_bytes);
   const unsigned own_tasks = opaque(shared_address(shared.tasks[warp]));

@@ -5,38 +5,35 @@
 namespace strata {
 namespace {
 
-Index staged_octets(const SlicewisePasses& passes) {
-  const auto octets = [](const SlicewisePass& pass) {
-    return count_of(pass.lines) * TensorLaunch::octets_per_sample(pass.levels) *
-           TensorLaunch::staged_pitch(pass.input.width);
-  };
-  Index most = octets(passes.back);
-  for (const SlicewisePass& pass : passes.forward) most = greater(most, octets(pass));
-  return most;
+Index staged_octets(const TileLimits& limits) {
+  return largest_pass(limits, [](Index lines, Index width, Index levels) {
+    return lines * TensorLaunch::octets_per_sample(levels) * TensorLaunch::staged_pitch(width);
+  });
 }
 
 }  // namespace
 
 template <class Stages>
-std::optional<Offer> TensorProjector<Stages>::offer(const CudaBackend& backend, const Subproblem& part) {
-  const auto passes = slicewise_passes(part);
-  if (!passes || !can_run_tensor_kernel<Stages>(backend)) return std::nullopt;
-  const auto can_tile = [](const SlicewisePass& pass) {
-    return tile_points(pass, Stages::kSamples).has_value();
-  };
-  if (!can_tile(passes->back) || !std::all_of(passes->forward.begin(), passes->forward.end(), can_tile))
-    return std::nullopt;
-  return Offer{bytes_of<Octet>(staged_octets(*passes))};
+Fit TensorProjector<Stages>::fit(const CudaBackend* backend, const Subproblem& part) {
+  if (!slicewise_form(part) || (backend != nullptr && !can_run_tensor_kernel<Stages>(*backend)))
+    return Fit::none;
+  std::vector<SlicewisePass> passes = slicewise_forward(part);
+  passes.push_back(slicewise_back(part));
+  const auto tiles = [](const SlicewisePass& pass) { return can_tile(pass, Stages::kSamples); };
+  return std::all_of(passes.begin(), passes.end(), tiles) ? Fit::good : Fit::none;
+}
+
+template <class Stages>
+Index TensorProjector<Stages>::workspace_bytes(const TileLimits& limits) {
+  const Index lines = limits.views + limits.grid.nx + limits.grid.ny;
+  return bytes_of<Octet>(staged_octets(limits)) + bytes_of<SliceLine>(lines) + bytes_of<PointRow>(lines);
 }
 
 template <class Stages>
 TensorProjector<Stages>::Pass::Pass(CudaBackend& backend, const SlicewisePass& pass)
-    : lines(backend, pass.lines) {
+    : axis(pass.axis), lines(backend, pass.lines) {
   const TensorTiling tiling = tile_points(pass, Stages::kSamples).value();
   point_rows = {backend, tiling.point_rows};
-  launch.input = {pass.input, nullptr};
-  launch.level_map = pass.level_map;
-  launch.levels = {0, pass.levels};
   launch.lines = lines.data();
   launch.point_rows = point_rows.data();
   launch.groups = static_cast<int>(point_rows.size() / tiling.shape.block_rows);
@@ -45,35 +42,47 @@ TensorProjector<Stages>::Pass::Pass(CudaBackend& backend, const SlicewisePass& p
 }
 
 template <class Stages>
-TensorProjector<Stages>::TensorProjector(CudaBackend& backend, const Subproblem& part)
-    : backend_(backend), scale_(backend) {
-  const SlicewisePasses passes = slicewise_passes(part).value();
-  for (const SlicewisePass& pass : passes.forward) forward_.emplace_back(backend, pass);
-  back_ = {backend, passes.back};
-  staged_ = {backend, staged_octets(passes)};
+TensorProjector<Stages>::TensorProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling)
+    : backend_(backend),
+      limits_(limits_of(part, tiling)),
+      scale_(backend),
+      levels_(part),
+      forward_(part, tiling.forward,
+               [&](const Subproblem& some) {
+                 std::vector<Pass> passes;
+                 for (const SlicewisePass& pass : slicewise_forward(some)) passes.emplace_back(backend, pass);
+                 return passes;
+               }),
+      back_(part, tiling.back, [&](const Subproblem& some) { return Pass(backend, slicewise_back(some)); }),
+      staged_(backend, staged_octets(limits_)) {}
+
+template <class Stages>
+void TensorProjector<Stages>::forward(const Tile& tile, const float* volume, float* scan, Result result) {
+  const float* largest = scale_.find_largest(volume, tile.volume_extent(limits_.grid).size());
+  const Sink sink = scan_sink(scan, tile.scan_extent(limits_.columns));
+  for (const Pass& pass : forward_.of(tile))
+    run(pass, levels_.forward(tile, pass.axis, volume), largest, sink, result);
 }
 
 template <class Stages>
-void TensorProjector<Stages>::forward(const Field& volume, Field& scan) {
-  const float* largest = scale_.find_largest(volume);
-  for (const Pass& pass : forward_) run(pass, volume, largest, scan_sink(scan.data(), scan.extent()), false);
+void TensorProjector<Stages>::back(const Tile& tile, const float* scan, float* volume,
+                                   const VoxelWeights& weights) {
+  run(back_.of(tile), levels_.back(tile, scan),
+      scale_.find_largest(scan, tile.scan_extent(limits_.columns).size()),
+      volume_sink(volume, tile.volume_extent(limits_.grid), weights), Result::adds);
 }
 
 template <class Stages>
-void TensorProjector<Stages>::back(const Field& scan, Field& volume, const VoxelWeights& weights) {
-  run(back_, scan, scale_.find_largest(scan), volume_sink(volume.data(), volume.extent(), weights), true);
-}
-
-template <class Stages>
-void TensorProjector<Stages>::run(const Pass& pass, const Field& input, const float* largest_input,
-                                  const Sink& sink, bool accumulates) {
+void TensorProjector<Stages>::run(const Pass& pass, const SlicewiseInput& input, const float* largest_input,
+                                  const Sink& sink, Result result) {
   TensorLaunch launch = pass.launch;
-  launch.input.data = input.data();
+  launch.input = input.stack;
   launch.largest_input = largest_input;
+  launch.level_map = input.level_map;
   launch.staged = staged_.data();
   launch.sink = sink;
-  launch.accumulates = accumulates;
-  for_each_piece(pass.launch.levels, kTensorLevels, [&](Range levels) {
+  launch.accumulates = result == Result::adds;
+  for_each_piece({0, input.levels}, kTensorLevels, [&](Range levels) {
     launch.levels = levels;
     launch_tensor_kernel<Stages>(backend_, launch);
   });

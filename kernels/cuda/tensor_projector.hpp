@@ -1,39 +1,41 @@
 // Parallel beam with the axis along z on tensor cores: half-precision operands, float sums.
 #pragma once
 
-#include "kernels/common/operator.hpp"
 #include "kernels/cuda/half_scale.hpp"
 #include "kernels/cuda/tensor_kernel.hpp"
 
 namespace strata {
 
 template <class Stages>
-class TensorProjector final : public Operator {
+class TensorProjector final : public Projector {
  public:
-  static std::optional<Offer> offer(const CudaBackend& backend, const Subproblem& part);
-  TensorProjector(CudaBackend& backend, const Subproblem& part);
+  static Fit fit(const CudaBackend* backend, const Subproblem& part);
+  static Index workspace_bytes(const TileLimits& limits);
+  TensorProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling);
 
-  void forward(const Field& volume, Field& scan) override;
-  void back(const Field& scan, Field& volume, const VoxelWeights& weights) override;
+  void forward(const Tile& tile, const float* volume, float* scan, Result result) override;
+  void back(const Tile& tile, const float* scan, float* volume, const VoxelWeights& weights) override;
 
  private:
   /// A pass with its tables on the GPU.
   struct Pass {
-    Pass() = default;
     Pass(CudaBackend& backend, const SlicewisePass& pass);
 
+    int axis;
     Buffer<SliceLine> lines;
     Buffer<PointRow> point_rows;
-    TensorLaunch launch{};  ///< for all levels, less what changes from call to call
+    TensorLaunch launch{};  ///< less what changes from call to call
   };
 
-  void run(const Pass& pass, const Field& input, const float* largest_input, const Sink& sink,
-           bool accumulates);
+  void run(const Pass& pass, const SlicewiseInput& input, const float* largest_input, const Sink& sink,
+           Result result);
 
   CudaBackend& backend_;
+  TileLimits limits_;
   HalfScale scale_;
-  std::vector<Pass> forward_;
-  Pass back_;
+  SlicewiseLevels levels_;
+  ByViews<std::vector<Pass>> forward_;
+  ByViews<Pass> back_;
   Buffer<Octet> staged_;
 };
 

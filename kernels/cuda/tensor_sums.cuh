@@ -62,7 +62,8 @@ class WarpSums {
     for (int n = 0; n < 4; ++n) {
       const PointRow row = rows[own_point(n) / launch.shape.warp_width()];
       const int point = first_point + own_point(n) % launch.shape.warp_width();
-      if (row.offset < 0 || point > last_point) continue;
+      if (row.line < 0 || point > last_point) continue;
+      const Index offset = launch.sink.offset_of(row.line, point);
       const auto level = [&](int i) {
         return static_cast<int>(launch.levels.first + i / 2 * kOctet + threadIdx.x % 4 * 2 + i % 2);
       };
@@ -70,11 +71,11 @@ class WarpSums {
         return sums_[n / 2][i / 2][n % 2 * 2 + i % 2] * unscale * factor;
       };
       if (launch.accumulates) {
-        add_column<2 * kOctets>(launch.sink, row.offset + point, launch.levels.end, level, value);
+        add_column<2 * kOctets>(launch.sink, offset, launch.levels.end, level, value);
       } else {
 #pragma unroll
         for (int i = 0; i < 2 * kOctets; ++i) {
-          if (level(i) < launch.levels.end) launch.sink.at(level(i), row.offset + point) = value(i);
+          if (level(i) < launch.levels.end) launch.sink.at(level(i), offset) = value(i);
         }
       }
     }

@@ -46,7 +46,7 @@ class Tiler {
       while (taken > 0 && !fits(rest.first(taken), shape.block_width)) --taken;
       if (taken == 0) return std::nullopt;
       PointRow filler = rest[taken - 1];
-      filler.offset = -1;
+      filler.line = -1;
       for (std::size_t row = 0; row < static_cast<std::size_t>(shape.block_rows); ++row)
         tiling.point_rows.push_back(row < taken ? rest[row] : filler);
       rest = rest.subspan(taken);
@@ -96,6 +96,10 @@ class Tiler {
 };
 
 }  // namespace
+
+bool can_tile(const SlicewisePass& pass, int stage_samples) {
+  return Tiler(pass, stage_samples).group_rows({4, 4, TileShape::kWarpPoints / 4}).has_value();
+}
 
 std::optional<TensorTiling> tile_points(const SlicewisePass& pass, int stage_samples) {
   const Tiler tiler(pass, stage_samples);

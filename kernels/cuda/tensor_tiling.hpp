@@ -32,4 +32,7 @@ struct TensorTiling {
 /// The cheapest tiling, or nothing if even one warp's window overflows a stage.
 std::optional<TensorTiling> tile_points(const SlicewisePass& pass, int stage_samples);
 
+/// Whether the narrowest block fits. If so, tile_points succeeds, for any subset of the lines or rows too.
+bool can_tile(const SlicewisePass& pass, int stage_samples);
+
 }  // namespace strata

@@ -89,8 +89,9 @@ inline constexpr int kFilledRowsPerThread = 8;
 template <Texels Kind, class Source>
 __global__ __launch_bounds__(StagingTile::kThreads) void fill_layers(cudaSurfaceObject_t surface,
                                                                      TextureBatch<Kind> batch,
-                                                                     StagingTile tile, Source source) {
-  if (tile.layer() >= batch.layers.size() || tile.column() >= batch.stack.width) return;
+                                                                     StagingTile tile, Source source,
+                                                                     int width, int height) {
+  if (tile.layer() >= batch.layers.size() || tile.column() >= width) return;
   const int first_row = blockIdx.z * kFilledRowsPerThread;
   const float scale = batch.scale();
   Channels<kTurnsOf<Kind>> texels[kFilledRowsPerThread];
@@ -98,7 +99,7 @@ __global__ __launch_bounds__(StagingTile::kThreads) void fill_layers(cudaSurface
     texels[i] =
         source.at(batch.layers.first + tile.layer(), batch.stack.rows.first + first_row + i, tile.column());
   for (int i = 0; i < kFilledRowsPerThread; ++i) {
-    if (first_row + i >= batch.stack.rows.size()) break;
+    if (first_row + i >= height) break;
     const auto store = [&](auto texel) {
       surf2DLayeredwrite(texel, surface, tile.column() * sizeof texel, first_row + i, tile.layer());
     };
@@ -114,14 +115,15 @@ __global__ __launch_bounds__(StagingTile::kThreads) void fill_layers(cudaSurface
 }
 
 /// Fills `array` from `source` a range of layers at a time, and calls `use(batch)` after each.
+/// Where the array is larger than the stack's images, it gets zeros.
 template <Texels Kind, class Source, class Use>
-void for_each_batch(const LayeredArray& array, const Source& source, StagingTile tile, const float* largest,
-                    cudaStream_t stream, Use use) {
-  const StackShape& stack = array.stack();
+void for_each_batch(const LayeredArray& array, const StackShape& stack, const Source& source,
+                    StagingTile tile, const float* largest, cudaStream_t stream, Use use) {
   for_each_piece(stack.layers, array.capacity(), [&](Range layers) {
     const TextureBatch<Kind> batch{array.texture(), stack, layers, largest};
-    fill_layers<<<tile.grid(layers.size(), stack.width, divide_up(stack.rows.size(), kFilledRowsPerThread)),
-                  StagingTile::kThreads, 0, stream>>>(array.surface(), batch, tile, source);
+    fill_layers<<<tile.grid(layers.size(), array.width(), divide_up(array.height(), kFilledRowsPerThread)),
+                  StagingTile::kThreads, 0, stream>>>(array.surface(), batch, tile, source, array.width(),
+                                                      array.height());
     check_launch("filling a layered array");
     use(batch);
   });

@@ -19,6 +19,7 @@ constexpr int kRowStep = 2;
 constexpr int kColumnsPerBlock = kWarpSize / kRowStep;
 constexpr int kSetsPerBlock = 8;
 constexpr int kRowsPerThread = 8;
+constexpr int kRowsPerBlock = kRowsPerThread * kRowStep;
 
 template <int Turns>
 struct Rays {
@@ -30,65 +31,108 @@ struct Rays {
   float voxel;
 };
 
+/// Only the near half of the planes is staged for four turns. The far half is the near one, half a turn on.
+__device__ Track<float> half_turned(const Track<float>& track, const StackShape& stack) {
+  const auto last = static_cast<float>(stack.width - 1);
+  return {last - (track.a + last * track.a_slope), track.a_slope, track.b + last * track.b_slope,
+          -track.b_slope};
+}
+
+/// The layers in which any ray of a warp's patch can meet the images: in lanes 0 to 15 as the rays are, and
+/// in the others half a turn on. A lane takes one corner of the patch against one edge of the images.
+__device__ int2 layers_met(const RayMap<float>& map, Range rows, Range columns, const StackShape& stack,
+                           Range layers) {
+  const int lane = threadIdx.x;
+  Track<float> track = map(static_cast<float>(lane % 2 == 0 ? rows.first : rows.end - 1),
+                           static_cast<float>(lane / 2 % 2 == 0 ? columns.first : columns.end - 1));
+  if (lane >= kWarpSize / 2) {
+    track = half_turned(track, stack);
+    layers = intersection(layers, {0, stack.width / 2});
+  }
+  constexpr float kFar = 1e30F;
+  const bool across = lane / 8 % 2 == 0;
+  const bool low_edge = lane / 4 % 2 == 0;
+  const Range held = across ? Range{0, stack.width} : stack.rows;
+  const Range inside = steps_between(across ? track.a : track.b, across ? track.a_slope : track.b_slope,
+                                     low_edge ? static_cast<float>(held.first - 1) : -kFar,
+                                     low_edge ? kFar : static_cast<float>(held.end), layers);
+  int2 met =
+      inside.empty() ? int2{INT_MAX, 0} : int2{static_cast<int>(inside.first), static_cast<int>(inside.end)};
+#pragma unroll
+  for (int distance = 1; distance < kWarpSize / 2; distance *= 2) {
+    const int2 other{__shfl_xor_sync(kWholeWarp, met.x, distance),
+                     __shfl_xor_sync(kWholeWarp, met.y, distance)};
+    // Some corner must be within each edge.
+    met = distance < 4 ? int2{min(met.x, other.x), max(met.y, other.y)}
+                       : int2{max(met.x, other.x), min(met.y, other.y)};
+  }
+  return met;
+}
+
 template <Texels Kind, int Turns>
 __global__ __launch_bounds__(kThreads,
                              kBlocksPerMultiprocessor<Kind>) void project_forward(TextureBatch<Kind> planes,
                                                                                   Rays<Turns> rays,
                                                                                   Sink sink) {
   const int slot = blockIdx.x * kSetsPerBlock + threadIdx.y;
-  const int column = blockIdx.y * kColumnsPerBlock + threadIdx.x / 4 * 2 + threadIdx.x % 2;
-  const int first_row = blockIdx.z * kRowsPerThread * kRowStep + threadIdx.x / 2 % 2;
-  if (slot >= rays.driven_count || column >= sink.level_stride) return;
+  if (slot >= rays.driven_count) return;
   const int set = rays.driven[slot];
   const RayMap<float> map = rays.maps[set];
+  const Range columns =
+      intersection(Range{0, kColumnsPerBlock}.shifted(blockIdx.y * kColumnsPerBlock), {0, sink.level_stride});
+  const Range rows =
+      intersection(Range{0, kRowsPerBlock}.shifted(rays.rows.first + blockIdx.z * kRowsPerBlock), rays.rows);
+  // The warp steps through the layers together, since lanes on different layers would not share a cycle.
+  const int2 met = layers_met(map, rows, columns, planes.stack, planes.layers);
+  const auto met_by = [&](int lane) {
+    return int2{__shfl_sync(kWholeWarp, met.x, lane), __shfl_sync(kWholeWarp, met.y, lane)};
+  };
+  const int2 near = met_by(0);
+  const int2 far = Turns == 4 ? met_by(kWarpSize / 2) : int2{};
+  const int column = columns.first + threadIdx.x / 4 * 2 + threadIdx.x % 2;
+  if ((near.x >= near.y && far.x >= far.y) || column >= columns.end) return;
+
+  const int first_row = blockIdx.z * kRowsPerBlock + threadIdx.x / 2 % 2;
   Track<float> tracks[kRowsPerThread];
 #pragma unroll
   for (int i = 0; i < kRowsPerThread; ++i) {
-    tracks[i] = map(static_cast<float>(lesser(rays.rows.first + first_row + i * kRowStep, rays.rows.end - 1)),
-                    static_cast<float>(column));
+    const Index row = rays.rows.first + first_row + i * kRowStep;
+    tracks[i] = map(static_cast<float>(row), static_cast<float>(column));
+    if (row >= rows.end) tracks[i].b = -INFINITY;
   }
+  const auto above = static_cast<float>(planes.stack.rows.first - 1);
+  const auto below = static_cast<float>(planes.stack.rows.end);
   float sums[kRowsPerThread][Turns] = {};
-  bool any_met = false;
-  const auto add_layers = [&](Range layers, int turns_on) {
-    int first = INT_MAX;
-    int end = 0;
-#pragma unroll
-    for (const Track<float>& track : tracks) {
-      if (const Range met = layers_met(track, planes.stack, layers); !met.empty()) {
-        first = min(first, static_cast<int>(met.first));
-        end = max(end, static_cast<int>(met.end));
-      }
-    }
-    any_met |= first < end;
+  const auto add_layers = [&](int2 layers, int turns_on) {
 #pragma unroll(Turns == 1 ? 2 : 1)
-    for (int plane = first; plane < end; ++plane) {
+    for (int plane = layers.x; plane < layers.y; ++plane) {
       const auto k = static_cast<float>(plane);
+      Channels<Turns> texels[kRowsPerThread] = {};
 #pragma unroll
       for (int i = 0; i < kRowsPerThread; ++i) {
-        const Channels<Turns> texel = planes.interpolate(plane, tracks[i].b + k * tracks[i].b_slope,
-                                                         tracks[i].a + k * tracks[i].a_slope);
-        for (int turn = 0; turn < Turns; ++turn) sums[i][turn] += texel.turn[(turn + turns_on) % Turns];
+        // In a thin slab most of the patch is outside, and must not take up the texture units.
+        if (const float row = tracks[i].b + k * tracks[i].b_slope; row > above && row < below)
+          texels[i] = planes.interpolate(plane, row, tracks[i].a + k * tracks[i].a_slope);
+      }
+#pragma unroll
+      for (int i = 0; i < kRowsPerThread; ++i) {
+        for (int turn = 0; turn < Turns; ++turn) sums[i][turn] += texels[i].turn[(turn + turns_on) % Turns];
       }
     }
   };
-  add_layers(planes.layers, 0);
+  add_layers(near, 0);
   if constexpr (Turns == 4) {
-    // Only the near half of the planes is staged. The far half is the near one, half a turn on.
-    const auto last = static_cast<float>(planes.stack.width - 1);
 #pragma unroll
-    for (Track<float>& track : tracks)
-      track = {last - (track.a + last * track.a_slope), track.a_slope, track.b + last * track.b_slope,
-               -track.b_slope};
-    add_layers(intersection(planes.layers, {0, planes.stack.width / 2}), 2);
+    for (Track<float>& track : tracks) track = half_turned(track, planes.stack);
+    add_layers(far, 2);
   }
-  if (!any_met) return;
   const float unit = rays.voxel / planes.scale();
   const ViewSet<Turns> members = rays.sets[set];
 #pragma unroll
   for (int turn = 0; turn < Turns; ++turn) {
     if (members.views[turn] < 0) continue;
     add_column<kRowsPerThread>(
-        sink, members.views[turn] * rays.rows.size() * sink.level_stride + column, rays.rows.size(),
+        sink, sink.offset_of(members.views[turn], column), rays.rows.size(),
         [&](int i) { return first_row + i * kRowStep; },
         [&](int i) { return unit * tracks[i].step() * sums[i][turn]; });
   }
@@ -151,7 +195,7 @@ __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor<Kind>) void proj
   for (int turn = 0; turn < Turns; ++turn) {
     if (in_middle_row && turn > 0) break;
     add_column<kSlices>(
-        sink, cells[turn].y * extent.columns + cells[turn].x, first_slice + slices,
+        sink, sink.offset_of(cells[turn].y, cells[turn].x), first_slice + slices,
         [&](int i) { return first_slice + i; }, [&](int i) { return unscale * sums[i][turn]; });
   }
 }
@@ -175,90 +219,120 @@ struct SetProblem {
     }
     return problem;
   }
+};
 
-  StackShape staged_planes(int axis) const {
-    StackShape planes = plane_stack(bases, axis);
-    planes.layers.end = planes.layers.first + cells_along<kTurnsOf<Kind>>(planes.layers.size());
-    return planes;
+/// What is staged of a stack of planes.
+template <Texels Kind>
+StackShape staged_planes(StackShape planes) {
+  planes.layers.end = planes.layers.first + cells_along<kTurnsOf<Kind>>(planes.layers.size());
+  return planes;
+}
+
+/// The largest stacks that the arrays must serve.
+template <Texels Kind>
+struct StagedStacks {
+  explicit StagedStacks(const TileLimits& limits)
+      : views(view_stack(limits)),
+        upright_planes(staged_planes<Kind>(plane_stack(limits, limits.grid.nx < limits.grid.ny ? 0 : 1))),
+        slices(plane_stack(limits, 2)) {
+    views.layers.end = divide_up(views.layers.end, kTurnsOf<Kind>);
   }
+
+  StackShape views;
+  StackShape upright_planes;
+  StackShape slices;
 };
 
 }  // namespace
 
 template <Texels Kind>
-std::optional<Offer> TextureProjector<Kind>::offer(const CudaBackend& backend, const Subproblem& part) {
+Fit TextureProjector<Kind>::fit(const CudaBackend* /*backend*/, const Subproblem& part) {
   const auto problem = SetProblem<Kind>::of(part);
-  if (!problem) return std::nullopt;
+  if (!problem) return Fit::none;
   // With fewer than three views a set, shared memory is faster.
-  Offer offer{LayeredArray::bytes_for(backend, view_stack(problem->bases), Kind),
-              kTurnsOf<Kind> == 1 || part.geometry.views.size() >= 3 * problem->sets.size()};
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!problem->bases.views_driven_by(axis).empty())
-      offer.workspace_bytes += LayeredArray::bytes_for(backend, problem->staged_planes(axis), Kind);
-  }
-  return offer;
+  return kTurnsOf<Kind> == 1 || part.geometry.views.size() >= 3 * problem->sets.size() ? Fit::good
+                                                                                       : Fit::poor;
 }
 
 template <Texels Kind>
-TextureProjector<Kind>::TextureProjector(CudaBackend& backend, const Subproblem& part)
+Index TextureProjector<Kind>::workspace_bytes(const TileLimits& limits) {
+  constexpr Index kTableBytes =
+      2 * sizeof(ViewSet<kTurnsOf<Kind>>) + sizeof(RayMap<float>) + sizeof(PixelMap<float>) + sizeof(int);
+  const StagedStacks<Kind> stacks(limits);
+  return LayeredArray::bytes_for(stacks.views, Kind) + LayeredArray::bytes_for(stacks.upright_planes, Kind) +
+         LayeredArray::bytes_for(stacks.slices, Kind) + kTableBytes * limits.views;
+}
+
+template <Texels Kind>
+TextureProjector<Kind>::TextureProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling)
     : backend_(backend),
+      limits_(limits_of(part, tiling)),
       scale_(backend),
-      slab_(part.slab),
-      rows_(part.rows),
-      voxel_(static_cast<float>(part.grid.voxel)) {
-  const SetProblem<Kind> problem = SetProblem<Kind>::of(part).value();
-  sets_ = {backend, problem.sets};
-  pixel_maps_ = {backend, problem.bases.pixel_maps()};
-  ray_maps_ = {backend, problem.bases.ray_maps()};
-  view_images_ = std::make_unique<LayeredArray>(backend, view_stack(problem.bases), Kind);
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::vector<int> sets = problem.bases.views_driven_by(axis);
-    if (!sets.empty())
-      driven_.push_back(
-          {{backend, sets}, std::make_unique<LayeredArray>(backend, problem.staged_planes(axis), Kind)});
-  }
+      forward_(part, tiling.forward,
+               [&](const Subproblem& some) {
+                 const SetProblem<Kind> problem = SetProblem<Kind>::of(some).value();
+                 ForwardTables tables{{backend, problem.sets}, {backend, problem.bases.ray_maps()}, {}};
+                 for (int axis = 0; axis < 3; ++axis)
+                   tables.driven.at(axis) = {backend, problem.bases.views_driven_by(axis)};
+                 return tables;
+               }),
+      back_(part, tiling.back,
+            [&](const Subproblem& some) {
+              const SetProblem<Kind> problem = SetProblem<Kind>::of(some).value();
+              return BackTables{{backend, problem.sets}, {backend, problem.bases.pixel_maps()}};
+            }),
+      view_images_(backend, StagedStacks<Kind>(limits_).views, Kind),
+      upright_planes_(backend, StagedStacks<Kind>(limits_).upright_planes, Kind) {
+  if (limits_.z_drives) slices_.emplace(backend, StagedStacks<Kind>(limits_).slices, Kind);
 }
 
 template <Texels Kind>
-void TextureProjector<Kind>::forward(const Field& volume, Field& scan) {
+void TextureProjector<Kind>::forward(const Tile& tile, const float* volume, float* scan, Result result) {
   constexpr int kTurns = kTurnsOf<Kind>;
-  fill(backend_, scan, 0);
-  const Extent extent = scan.extent();
-  const float* largest = find_largest(volume);
-  for (const DrivenSets& driven : driven_) {
-    const Rays<kTurns> rays{ray_maps_.data(),
-                            sets_.data(),
-                            driven.sets.data(),
-                            static_cast<int>(driven.sets.size()),
-                            rows_,
-                            voxel_};
+  const Extent extent = tile.scan_extent(limits_.columns);
+  if (result == Result::replaces) fill(backend_, scan, extent, 0);
+  const float* largest = find_largest(volume, tile.volume_extent(limits_.grid));
+  const ForwardTables& tables = forward_.of(tile);
+  for (int axis = 0; axis < 3; ++axis) {
+    const Buffer<int>& driven = tables.driven.at(axis);
+    if (driven.size() == 0) continue;
+    const Rays<kTurns> rays{tables.maps.data(), tables.sets.data(),
+                            driven.data(),      static_cast<int>(driven.size()),
+                            tile.rows,          static_cast<float>(limits_.grid.voxel)};
     const dim3 grid(divide_up(rays.driven_count, kSetsPerBlock), divide_up(extent.columns, kColumnsPerBlock),
-                    divide_up(extent.rows, kRowsPerThread * kRowStep));
-    const StackShape& stack = driven.planes->stack();
-    for_each_batch<Kind>(*driven.planes, PlaneTexels<kTurns>{{stack, volume.data()}},
+                    divide_up(extent.rows, kRowsPerBlock));
+    const StackShape stack = plane_stack(limits_.grid, tile.slab, axis);
+    for_each_batch<Kind>(axis == 2 ? *slices_ : upright_planes_, staged_planes<Kind>(stack),
+                         PlaneTexels<kTurns>{{stack, volume}},
                          StagingTile(kTurns > 1 || stack.column_stride != 1), largest, backend_.stream(),
                          [&](const TextureBatch<Kind>& planes) {
                            project_forward<<<grid, dim3(kWarpSize, kSetsPerBlock), 0, backend_.stream()>>>(
-                               planes, rays, scan_sink(scan.data(), extent));
+                               planes, rays, scan_sink(scan, extent));
                            check_launch("launching the forward projection");
                          });
   }
 }
 
 template <Texels Kind>
-void TextureProjector<Kind>::back(const Field& scan, Field& volume, const VoxelWeights& weights) {
+void TextureProjector<Kind>::back(const Tile& tile, const float* scan, float* volume,
+                                  const VoxelWeights& weights) {
   constexpr int kTurns = kTurnsOf<Kind>;
-  const Extent extent = volume.extent();
+  const Extent extent = tile.volume_extent(limits_.grid);
   const dim3 grid(divide_up(cells_along<kTurns>(extent.columns), kBlockSide),
                   divide_up(cells_along<kTurns>(extent.rows), kBlockSide),
                   divide_up(extent.planes, kSlicesPerThread<kTurns>));
-  for_each_batch<Kind>(
-      *view_images_, ViewTexels<kTurns>{{view_images_->stack(), scan.data()}, sets_.data()},
-      StagingTile(false), find_largest(scan), backend_.stream(), [&](const TextureBatch<Kind>& images) {
-        project_back<<<grid, kThreads, 0, backend_.stream()>>>(
-            images, pixel_maps_.data(), slab_, volume_sink(volume.data(), extent, weights), extent);
-        check_launch("launching the back-projection");
-      });
+  const BackTables& tables = back_.of(tile);
+  const StackShape views = view_stack(tile, limits_.columns);
+  StackShape sets = views;
+  sets.layers.end = tables.sets.size();
+  for_each_batch<Kind>(view_images_, sets, ViewTexels<kTurns>{{views, scan}, tables.sets.data()},
+                       StagingTile(false), find_largest(scan, tile.scan_extent(limits_.columns)),
+                       backend_.stream(), [&](const TextureBatch<Kind>& images) {
+                         project_back<<<grid, kThreads, 0, backend_.stream()>>>(
+                             images, tables.maps.data(), tile.slab, volume_sink(volume, extent, weights),
+                             extent);
+                         check_launch("launching the back-projection");
+                       });
 }
 
 template class TextureProjector<Texels::filtered>;

@@ -2,7 +2,6 @@
 // texels, and four samples a fetch where views come in quarter turns.
 #pragma once
 
-#include "kernels/common/operator.hpp"
 #include "kernels/cuda/half_scale.hpp"
 #include "kernels/cuda/layered_array.hpp"
 
@@ -18,36 +17,43 @@ template <Texels Kind>
 inline constexpr int kTurnsOf = Kind == Texels::quarter_turns ? 4 : 1;
 
 template <Texels Kind>
-class TextureProjector final : public Operator {
+class TextureProjector final : public Projector {
  public:
-  static std::optional<Offer> offer(const CudaBackend& backend, const Subproblem& part);
-  TextureProjector(CudaBackend& backend, const Subproblem& part);
+  static Fit fit(const CudaBackend* backend, const Subproblem& part);
+  static Index workspace_bytes(const TileLimits& limits);
+  TextureProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling);
 
-  void forward(const Field& volume, Field& scan) override;
-  void back(const Field& scan, Field& volume, const VoxelWeights& weights) override;
+  void forward(const Tile& tile, const float* volume, float* scan, Result result) override;
+  void back(const Tile& tile, const float* scan, float* volume, const VoxelWeights& weights) override;
 
  private:
-  /// The sets that one axis drives, and the volume's planes normal to it.
-  struct DrivenSets {
-    Buffer<int> sets;
-    std::unique_ptr<LayeredArray> planes;
+  using Sets = Buffer<ViewSet<kTurnsOf<Kind>>>;
+
+  /// Maps are those of each set's first turn.
+  struct ForwardTables {
+    Sets sets;
+    Buffer<RayMap<float>> maps;
+    std::array<Buffer<int>, 3> driven;  ///< the sets that each axis drives
+  };
+
+  struct BackTables {
+    Sets sets;
+    Buffer<PixelMap<float>> maps;
   };
 
   /// Null for float texels, which need no scaling.
-  const float* find_largest(const Field& field) {
-    return Kind == Texels::quarter_turns ? scale_.find_largest(field) : nullptr;
+  const float* find_largest(const float* data, Extent extent) {
+    return Kind == Texels::quarter_turns ? scale_.find_largest(data, extent.size()) : nullptr;
   }
 
   CudaBackend& backend_;
+  TileLimits limits_;
   HalfScale scale_;
-  Range slab_;
-  Range rows_;
-  float voxel_;
-  Buffer<ViewSet<kTurnsOf<Kind>>> sets_;
-  Buffer<PixelMap<float>> pixel_maps_;  ///< of each set's first turn
-  Buffer<RayMap<float>> ray_maps_;
-  std::unique_ptr<LayeredArray> view_images_;
-  std::vector<DrivenSets> driven_;
+  ByViews<ForwardTables> forward_;
+  ByViews<BackTables> back_;
+  LayeredArray view_images_;
+  LayeredArray upright_planes_;  ///< normal to x or y
+  std::optional<LayeredArray> slices_;
 };
 
 }  // namespace strata

@@ -323,8 +323,9 @@ __global__ __launch_bounds__(kWindowThreads,
   }
 
   if (row >= tiling.rows || point >= tiling.points) return;
-  const Index offset = launch.source.offset(row, point);
-  if (offset < 0) return;
+  const int line = launch.source.line(row);
+  if (line < 0) return;
+  const Index offset = launch.sink.offset_of(line, point);
   const float unscale = kSampleShrink / half_scale(*launch.largest_input);
   const Source source = launch.source;
 #pragma unroll

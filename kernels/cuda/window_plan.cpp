@@ -4,6 +4,9 @@
 #include <limits>
 #include <random>
 #include <tuple>
+#include <utility>
+
+#include "geometry/shadow.hpp"
 
 namespace strata {
 namespace {
@@ -18,11 +21,11 @@ constexpr double kOverflowCost = 12;
 /// How a column of outputs lands, at worst: `drift` and `stride` in image columns and pixels a level, and
 /// `bend`, the relative change of the map's denominator a level.
 struct Course {
-  float drift = 0;
-  float stride = 0;
-  float bend = 0;
+  double drift = 0;
+  double stride = 0;
+  double bend = 0;
 
-  void include(const Landing& here, const Landing& next, float own_bend) {
+  void include(const Hit<double>& here, const Hit<double>& next, double own_bend) {
     drift = greater(drift, std::abs(next.column - here.column));
     stride = greater(stride, std::hypot(next.column - here.column, next.row - here.row));
     bend = greater(bend, std::abs(own_bend));
@@ -30,10 +33,10 @@ struct Course {
 
   bool has(Stance stance) const {
     // A projective map strays from its chord by bend * stride * length^2 / 4.
-    const float length = stance == Stance::upright ? kMaxSegments * kSegmentLevels : kSegmentLevels;
-    const float straying = bend * greater(stride, 1.0F) * length * length / 4;
-    constexpr float kNegligible = 1e-4F;
-    constexpr float kTolerable = 3e-3F;  // pixels, near the rounding of 8-bit fractions
+    const double length = stance == Stance::upright ? kMaxSegments * kSegmentLevels : kSegmentLevels;
+    const double straying = bend * greater(stride, 1.) * length * length / 4;
+    constexpr double kNegligible = 1e-4;
+    constexpr double kTolerable = 3e-3;  // pixels, near the rounding of 8-bit fractions
     return stance == Stance::upright ? straying < kNegligible && drift * length < kNegligible
                                      : straying < kTolerable;
   }
@@ -122,21 +125,21 @@ std::vector<RowOfRays> grouped(const std::vector<RowOfRays>& views, const Subpro
   return rows;
 }
 
-Course course_of_rays(const std::vector<RowOfRays>& views, const Subproblem& part, const StackShape& planes) {
-  const ForwardSource source = forward_source(part, views.data());
+Course course_of_rays(const Subproblem& part) {
   Course course;
-  for (int row = 0; row < count_of(views); ++row) {
-    const RayMap<float>& map = views[row].map;
-    for (const Index point : {Index{0}, part.geometry.detector.columns - 1}) {
-      for (const Index level : {Index{0}, part.rows.size() - 1}) {
-        const float advance =
-            map.advance(static_cast<float>(part.rows.first + level), static_cast<float>(point));
-        for (const Index plane : {planes.layers.first, planes.layers.end - 1}) {
-          const auto landing = [&](Index at) {
-            return ForwardSource::land(source.probe(row, static_cast<int>(point), static_cast<int>(at)),
-                                       ForwardSource::layer(plane));
+  for (const View& view : part.geometry.views) {
+    const auto map = ray_map<double>(part.geometry.beam, view, part.geometry.detector, part.grid);
+    const Range planes = part.held(map.axis);
+    for (const Index column : {Index{0}, part.geometry.detector.columns - 1}) {
+      for (const Index row : {part.rows.first, part.rows.end - 1}) {
+        for (const Index plane : {planes.first, planes.end - 1}) {
+          const auto landing = [&, k = static_cast<double>(plane)](Index at) {
+            const Track<double> track = map(static_cast<double>(at), static_cast<double>(column));
+            return Hit<double>{track.a + k * track.a_slope, track.b + k * track.b_slope, 1};
           };
-          course.include(landing(level), landing(level + 1), map.advance.along_row / advance);
+          course.include(
+              landing(row), landing(row + 1),
+              map.advance.along_row / map.advance(static_cast<double>(row), static_cast<double>(column)));
         }
       }
     }
@@ -144,81 +147,89 @@ Course course_of_rays(const std::vector<RowOfRays>& views, const Subproblem& par
   return course;
 }
 
-/// Adds the pass for `axis` to the plan, and returns its cost.
-double plan_forward(WindowPlan& plan, const Subproblem& part, const std::vector<RayMap<float>>& maps,
-                    int axis, Stance stance) {
-  const StackShape planes = plane_stack(part, axis);
-  std::vector<RowOfRays> views;
-  for (const int view : part.views_driven_by(axis))
-    views.push_back({maps[view], view * part.scan_extent().plane_size()});
-  if (views.empty()) return 0;
-  if (!course_of_rays(views, part, planes).has(stance)) return std::numeric_limits<double>::infinity();
+struct VoxelCourse : Course {
+  double least_weight = INFINITY;
+  double greatest_weight = 0;
+};
 
+VoxelCourse course_of_voxels(const Subproblem& part) {
+  VoxelCourse course;
+  for (const PixelMap<double>& map : pixel_maps(part.geometry, part.grid)) {
+    for (const Vec3& voxel : part.grid.corners(part.slab, 0)) {
+      const Hit<double> here = map(voxel.x, voxel.y, voxel.z);
+      course.include(here, map(voxel.x, voxel.y, voxel.z + 1),
+                     map.depth.along_z / map.depth(voxel.x, voxel.y, voxel.z));
+      course.least_weight = lesser(course.least_weight, here.weight);
+      course.greatest_weight = greater(course.greatest_weight, here.weight);
+    }
+  }
+  return course;
+}
+
+ForwardWindows plan_axis(const Subproblem& part, const std::vector<RowOfRays>& views, int axis) {
+  const StackShape planes = plane_stack(part.grid, part.slab, axis);
   // A helix has its neighbours together as it was taken, and a shuffled orbit once it is sorted by angle.
   std::vector<RowOfRays> by_angle = views;
   const auto angle = [](const RowOfRays& view) {
     const Track<float> first = view.map(0, 0);
-    return std::tuple(view.map(0, 1).a < first.a, first.a_slope, view.offset);
+    return std::tuple(view.map(0, 1).a < first.a, first.a_slope, view.view);
   };
   std::sort(by_angle.begin(), by_angle.end(),
             [&](const RowOfRays& a, const RowOfRays& b) { return angle(a) < angle(b); });
   Candidate best;
-  WindowPlan::Forward& pass = plan.forward.emplace_back();
-  for (const auto* order : {&by_angle, &views}) {
+  std::vector<RowOfRays> best_rows;
+  for (const std::vector<RowOfRays>* order : {&std::as_const(by_angle), &views}) {
     for (int block_rows = 8; block_rows >= 2; block_rows /= 2) {
       const std::vector<RowOfRays> rows = grouped(*order, part, block_rows);
-      if (best.try_shape(forward_source(part, rows.data()), planes,
+      if (best.try_shape(forward_source(rows.data(), part.grid, part.rows), planes,
                          {part.rows.size(), count_of(rows), part.geometry.detector.columns}, block_rows)) {
-        pass = {planes, rows, best.tiling};
+        best_rows = rows;
       }
     }
   }
-  return best.cost * static_cast<double>(planes.layers.size());
-}
-
-double plan_back(WindowPlan& plan, const Subproblem& part, Stance stance) {
-  const std::vector<PixelMap<float>> maps = part.pixel_maps();
-  float least_weight = INFINITY;
-  Course course;
-  for (const PixelMap<float>& map : maps) {
-    for (const Vec3& corner : part.grid.corners(part.slab, 0)) {
-      const float3 voxel{static_cast<float>(corner.x), static_cast<float>(corner.y),
-                         static_cast<float>(corner.z)};
-      const Hit<float> here = map(voxel.x, voxel.y, voxel.z);
-      course.include(here, map(voxel.x, voxel.y, voxel.z + 1),
-                     map.depth.along_z / map.depth(voxel.x, voxel.y, voxel.z));
-      plan.greatest_weight = greater(plan.greatest_weight, here.weight);
-      least_weight = lesser(least_weight, here.weight);
-    }
-  }
-  // Weights are halves, and lose digits if a corner of the grid all but touches the source.
-  constexpr float kWidestWeightRatio = 256;
-  if (!course.has(stance) || plan.greatest_weight > kWidestWeightRatio * least_weight)
-    return std::numeric_limits<double>::infinity();
-  Candidate best;
-  best.try_shape(back_source(part, maps.data(), plan.greatest_weight), view_stack(part), part.volume_extent(),
-                 16);
-  plan.back = best.tiling;
-  return best.cost * static_cast<double>(maps.size());
+  return {axis, best_rows, best.tiling, best.cost * static_cast<double>(planes.layers.size())};
 }
 
 }  // namespace
 
-std::optional<WindowPlan> plan_windows(const Subproblem& part, Stance stance) {
-  WindowPlan plan{};
-  double cost = plan_back(plan, part, stance);
+std::vector<ForwardWindows> plan_forward_windows(const Subproblem& part) {
   const std::vector<RayMap<float>> maps = part.ray_maps();
-  for (int axis = 0; axis < 3; ++axis) cost += plan_forward(plan, part, maps, axis, stance);
-  if (!std::isfinite(cost)) return std::nullopt;
-  // The texture kernels round levels up as this one does, so thin slabs choose as the whole volume would.
+  std::vector<ForwardWindows> passes;
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<RowOfRays> views;
+    for (const int view : part.views_driven_by(axis)) views.push_back({maps[view], view});
+    if (!views.empty()) passes.push_back(plan_axis(part, views, axis));
+  }
+  return passes;
+}
+
+BackWindows plan_back_windows(const Subproblem& part) {
+  BackWindows plan{part.pixel_maps(), static_cast<float>(course_of_voxels(part).greatest_weight), {}, 0};
+  Candidate best;
+  best.try_shape(back_source(plan, part.slab), view_stack(whole_tile(part), part.geometry.detector.columns),
+                 part.volume_extent(), 16);
+  plan.tiling = best.tiling;
+  plan.cost = best.cost * static_cast<double>(plan.maps.size());
+  return plan;
+}
+
+Fit fit_of_windows(const Subproblem& part, Stance stance) {
+  // Weights are halves, and lose digits if a corner of the grid all but touches the source.
+  constexpr double kWidestWeightRatio = 256;
+  const VoxelCourse voxels = course_of_voxels(part);
+  if (!voxels.has(stance) || voxels.greatest_weight > kWidestWeightRatio * voxels.least_weight ||
+      !course_of_rays(part).has(stance))
+    return Fit::none;
+  double cost = plan_back_windows(part).cost;
+  for (const ForwardWindows& pass : plan_forward_windows(part)) cost += pass.cost;
+  // Levels are rounded up as in this kernel's cost, so that a thin volume chooses as a thick one would.
   double samples = rounded_up(part.slab.size(), kSegmentLevels) *
-                   static_cast<double>(part.grid.nx * part.grid.ny * count_of(maps));
-  for (const RayMap<float>& map : maps) {
+                   static_cast<double>(part.grid.nx * part.grid.ny * count_of(part.geometry.views));
+  for (const RayMap<float>& map : part.ray_maps()) {
     samples += rounded_up(part.rows.size(), kSegmentLevels) *
                static_cast<double>(part.geometry.detector.columns * part.held(map.axis).size());
   }
-  plan.beats_textures = cost < kTextureCost * samples;
-  return plan;
+  return cost < kTextureCost * samples ? Fit::good : Fit::poor;
 }
 
 }  // namespace strata

@@ -5,28 +5,34 @@
 
 namespace strata {
 
-struct WindowPlan {
-  struct Forward {
-    StackShape planes;
-    std::vector<ForwardSource::RowOfRays> rows;
-    WindowTiling tiling;
-  };
+/// Poor where samples lie so far apart that the texture units are faster.
+Fit fit_of_windows(const Subproblem& part, Stance stance);
 
-  std::vector<Forward> forward;  ///< one for each driving axis in use
-  WindowTiling back;
-  float greatest_weight;
-  bool beats_textures;  ///< not where samples lie far apart
+struct ForwardWindows {
+  int axis;
+  std::vector<ForwardSource::RowOfRays> rows;
+  WindowTiling tiling;
+  double cost;
 };
 
-/// Nothing if the geometry does not have this stance.
-std::optional<WindowPlan> plan_windows(const Subproblem& part, Stance stance);
+/// One for each driving axis in use.
+std::vector<ForwardWindows> plan_forward_windows(const Subproblem& part);
 
-inline BackSource back_source(const Subproblem& part, const PixelMap<float>* maps, float greatest_weight) {
-  return {maps, static_cast<float>(part.slab.first), greatest_weight, part.grid.nx};
+struct BackWindows {
+  std::vector<PixelMap<float>> maps;
+  float greatest_weight;
+  WindowTiling tiling;
+  double cost;
+};
+
+BackWindows plan_back_windows(const Subproblem& part);
+
+inline BackSource back_source(const BackWindows& plan, Range slab) {
+  return {plan.maps.data(), static_cast<float>(slab.first), plan.greatest_weight};
 }
 
-inline ForwardSource forward_source(const Subproblem& part, const ForwardSource::RowOfRays* rows) {
-  return {rows, static_cast<float>(part.rows.first), static_cast<float>(part.grid.voxel)};
+inline ForwardSource forward_source(const ForwardSource::RowOfRays* rays, const Grid& grid, Range rows) {
+  return {rays, static_cast<float>(rows.first), static_cast<float>(grid.voxel)};
 }
 
 }  // namespace strata

@@ -1,62 +1,74 @@
 #include "kernels/cuda/window_projector.hpp"
 
-#include "kernels/cuda/window_plan.hpp"
-
 namespace strata {
 namespace {
 
-Index staged_texels(const Subproblem& part, const WindowPlan& plan) {
-  Index most = PairImages(view_stack(part)).batch_texels();
-  for (const WindowPlan::Forward& pass : plan.forward)
-    most = greater(most, PairImages(pass.planes).batch_texels());
-  return most;
+Index staged_texels(const TileLimits& limits) {
+  return largest_stack(limits, [](const StackShape& stack) { return PairImages(stack).batch_texels(); });
+}
+
+/// Blocks are shaped for the whole part, and made no taller than a tile needs.
+WindowTiling over_levels(WindowTiling tiling, Range levels) {
+  tiling.levels = static_cast<int>(levels.size());
+  while (tiling.segments > 1 && tiling.segments / 2 * kSegmentLevels >= tiling.levels) tiling.segments /= 2;
+  return tiling;
 }
 
 }  // namespace
 
 template <Stance Pose>
-std::optional<Offer> WindowProjector<Pose>::offer(const CudaBackend& backend, const Subproblem& part) {
-  const auto plan = can_run_window_kernel(backend) ? plan_windows(part, Pose) : std::nullopt;
-  if (!plan) return std::nullopt;
-  return Offer{bytes_of<std::uint32_t>(staged_texels(part, *plan)), plan->beats_textures};
+Fit WindowProjector<Pose>::fit(const CudaBackend* backend, const Subproblem& part) {
+  return backend == nullptr || can_run_window_kernel(*backend) ? fit_of_windows(part, Pose) : Fit::none;
 }
 
 template <Stance Pose>
-WindowProjector<Pose>::WindowProjector(CudaBackend& backend, const Subproblem& part)
-    : backend_(backend), scale_(backend), pixel_maps_(part.pixel_maps()), views_(view_stack(part)) {
-  const WindowPlan plan = plan_windows(part, Pose).value();
-  back_source_ = back_source(part, pixel_maps_.data(), plan.greatest_weight);
-  back_tiling_ = plan.back;
-  for (const WindowPlan::Forward& pass : plan.forward) {
-    Buffer<ForwardSource::RowOfRays> rows(backend, pass.rows);
-    const ForwardSource source = forward_source(part, rows.data());
-    forward_.push_back({std::move(rows), source, pass.planes, pass.tiling});
-  }
-  staged_ = {backend, staged_texels(part, plan)};
+Index WindowProjector<Pose>::workspace_bytes(const TileLimits& limits) {
+  return bytes_of<std::uint32_t>(staged_texels(limits)) +
+         bytes_of<ForwardSource::RowOfRays>(2 * limits.views);
 }
 
 template <Stance Pose>
-void WindowProjector<Pose>::forward(const Field& volume, Field& scan) {
-  fill(backend_, scan, 0);
-  const float* largest = scale_.find_largest(volume);
-  for (const ForwardPass& pass : forward_) {
-    launch_window_kernel<Pose, ForwardSource>(backend_, {pass.source,
-                                                         pass.tiling,
-                                                         {pass.planes, volume.data()},
+WindowProjector<Pose>::WindowProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling)
+    : backend_(backend),
+      limits_(limits_of(part, tiling)),
+      scale_(backend),
+      forward_(part, tiling.forward,
+               [&](const Subproblem& some) {
+                 std::vector<ForwardPass> passes;
+                 for (const ForwardWindows& plan : plan_forward_windows(some))
+                   passes.push_back({plan.axis, {backend, plan.rows}, plan.tiling});
+                 return passes;
+               }),
+      back_(part, tiling.back, plan_back_windows),
+      staged_(backend, staged_texels(limits_)) {}
+
+template <Stance Pose>
+void WindowProjector<Pose>::forward(const Tile& tile, const float* volume, float* scan, Result result) {
+  const Grid& grid = limits_.grid;
+  const Extent extent = tile.scan_extent(limits_.columns);
+  if (result == Result::replaces) fill(backend_, scan, extent, 0);
+  const float* largest = scale_.find_largest(volume, tile.volume_extent(grid).size());
+  for (const ForwardPass& pass : forward_.of(tile)) {
+    launch_window_kernel<Pose, ForwardSource>(backend_, {forward_source(pass.rows.data(), grid, tile.rows),
+                                                         over_levels(pass.tiling, tile.rows),
+                                                         {plane_stack(grid, tile.slab, pass.axis), volume},
                                                          largest,
                                                          staged_.data(),
-                                                         scan_sink(scan.data(), scan.extent())});
+                                                         scan_sink(scan, extent)});
   }
 }
 
 template <Stance Pose>
-void WindowProjector<Pose>::back(const Field& scan, Field& volume, const VoxelWeights& weights) {
-  launch_window_kernel<Pose, BackSource>(backend_, {back_source_,
-                                                    back_tiling_,
-                                                    {views_, scan.data()},
-                                                    scale_.find_largest(scan),
-                                                    staged_.data(),
-                                                    volume_sink(volume.data(), volume.extent(), weights)});
+void WindowProjector<Pose>::back(const Tile& tile, const float* scan, float* volume,
+                                 const VoxelWeights& weights) {
+  const BackWindows& plan = back_.of(tile);
+  launch_window_kernel<Pose, BackSource>(backend_,
+                                         {back_source(plan, tile.slab),
+                                          over_levels(plan.tiling, tile.slab),
+                                          {view_stack(tile, limits_.columns), scan},
+                                          scale_.find_largest(scan, tile.scan_extent(limits_.columns).size()),
+                                          staged_.data(),
+                                          volume_sink(volume, tile.volume_extent(limits_.grid), weights)});
 }
 
 template class WindowProjector<Stance::upright>;

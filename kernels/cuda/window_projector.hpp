@@ -1,36 +1,33 @@
 // The shared-memory projector pair, for any beam whose detector stands upright or nearly so.
 #pragma once
 
-#include "kernels/common/operator.hpp"
 #include "kernels/cuda/half_scale.hpp"
-#include "kernels/cuda/window_kernel.hpp"
+#include "kernels/cuda/window_plan.hpp"
 
 namespace strata {
 
 template <Stance Pose>
-class WindowProjector final : public Operator {
+class WindowProjector final : public Projector {
  public:
-  static std::optional<Offer> offer(const CudaBackend& backend, const Subproblem& part);
-  WindowProjector(CudaBackend& backend, const Subproblem& part);
+  static Fit fit(const CudaBackend* backend, const Subproblem& part);
+  static Index workspace_bytes(const TileLimits& limits);
+  WindowProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling);
 
-  void forward(const Field& volume, Field& scan) override;
-  void back(const Field& scan, Field& volume, const VoxelWeights& weights) override;
+  void forward(const Tile& tile, const float* volume, float* scan, Result result) override;
+  void back(const Tile& tile, const float* scan, float* volume, const VoxelWeights& weights) override;
 
  private:
   struct ForwardPass {
+    int axis;
     Buffer<ForwardSource::RowOfRays> rows;
-    ForwardSource source;
-    StackShape planes;
     WindowTiling tiling;
   };
 
   CudaBackend& backend_;
+  TileLimits limits_;
   HalfScale scale_;
-  std::vector<PixelMap<float>> pixel_maps_;
-  BackSource back_source_{};
-  StackShape views_;
-  WindowTiling back_tiling_{};
-  std::vector<ForwardPass> forward_;
+  ByViews<std::vector<ForwardPass>> forward_;
+  ByViews<BackWindows> back_;
   Buffer<std::uint32_t> staged_;
 };
 

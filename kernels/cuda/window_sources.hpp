@@ -27,7 +27,6 @@ struct BackSource {
   const PixelMap<float>* host_maps;
   float first_z;
   float greatest_weight;
-  Index nx;
 
   Layer layer(Index view) const {
     Layer map = host_maps[view];
@@ -44,17 +43,17 @@ struct BackSource {
   }
 
   STRATA_PORTABLE float factor(int /*row*/, int /*point*/, int /*level*/) const { return greatest_weight; }
-  STRATA_PORTABLE Index offset(int row, int point) const { return row * nx + point; }
+  STRATA_PORTABLE int line(int row) const { return row; }
 };
 
 struct ForwardSource {
   using Probe = Track<float>;
   using Layer = float;  ///< the plane's number
 
-  /// One for each row of outputs. A group is filled up with copies that have a negative offset.
+  /// One for each row of outputs. A group is filled up with copies that have a negative view.
   struct RowOfRays {
     RayMap<float> map;
-    Index offset;
+    int view;
   };
 
   const RowOfRays* rows;
@@ -74,9 +73,7 @@ struct ForwardSource {
   STRATA_PORTABLE float factor(int row, int point, int level) const {
     return voxel * probe(row, point, level).step();
   }
-  STRATA_PORTABLE Index offset(int row, int point) const {
-    return rows[row].offset < 0 ? -1 : rows[row].offset + point;
-  }
+  STRATA_PORTABLE int line(int row) const { return rows[row].view; }
 };
 
 /// Landings are projective in the point and in the level, so for each row the corners bound them.

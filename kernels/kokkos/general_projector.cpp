@@ -5,24 +5,20 @@
 namespace strata {
 namespace {
 
-constexpr Index kLayersPerBatch = 16;
+/// A small volume has fewer, so that its staged planes stay well below a few of its slices.
+Index layers_per_batch(const StackShape& stack) { return clamped<Index>(stack.width / 8, 1, 16); }
 
-Index staged_floats(const Subproblem& part) {
-  const auto floats = [](const StackShape& stack) {
-    return lesser(kLayersPerBatch, stack.layers.size()) * BorderedImages::floats_per_image(stack);
-  };
-  Index most = floats(view_stack(part));
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!part.views_driven_by(axis).empty()) most = greater(most, floats(plane_stack(part, axis)));
-  }
-  return most;
+Index staged_floats(const TileLimits& limits) {
+  return largest_stack(limits, [](const StackShape& stack) {
+    return lesser(layers_per_batch(stack), stack.layers.size()) * BorderedImages::floats_per_image(stack);
+  });
 }
 
 /// Adjacent outputs on one level of a sink.
 struct Outputs {
   const Sink& sink;
   Index level;
-  Index line_offset;
+  Index line;
   Range points;
 };
 
@@ -50,7 +46,7 @@ STRATA_VECTORISED void add_planes(const BorderedImages& images, Range planes, Ra
         },
         sums);
   }
-  outputs.sink.add_run(outputs.level, outputs.line_offset + first, sums.data(), count);
+  outputs.sink.add_run(outputs.level, outputs.sink.offset_of(outputs.line, first), sums.data(), count);
 }
 
 /// Adds `views` to some voxels along x.
@@ -63,59 +59,64 @@ STRATA_VECTORISED void add_views(const BorderedImages& images, Range views, cons
     images.add_samples(
         view, count, [&, map = maps[view]](int i) { return map(static_cast<float>(first + i), y, z); }, sums);
   }
-  outputs.sink.add_run(outputs.level, outputs.line_offset + first, sums.data(), count);
+  outputs.sink.add_run(outputs.level, outputs.sink.offset_of(outputs.line, first), sums.data(), count);
 }
 
 }  // namespace
 
-std::optional<Offer> HostGeneralProjector::offer(const Backend& /*backend*/, const Subproblem& part) {
-  return Offer{bytes_of<float>(staged_floats(part))};
+Index HostGeneralProjector::workspace_bytes(const TileLimits& limits) {
+  return bytes_of<float>(staged_floats(limits));
 }
 
-HostGeneralProjector::HostGeneralProjector(Backend& backend, const Subproblem& part)
+HostGeneralProjector::HostGeneralProjector(Backend& backend, const Subproblem& part, const Tiling& tiling)
     : backend_(backend),
-      part_(part),
+      limits_(limits_of(part, tiling)),
       pixel_maps_(part.pixel_maps()),
       ray_maps_(part.ray_maps()),
-      views_by_axis_{part.views_driven_by(0), part.views_driven_by(1), part.views_driven_by(2)},
-      staged_(backend, staged_floats(part)) {}
+      views_by_axis_(
+          part, tiling.forward,
+          [](const Subproblem& some) {
+            return std::array{some.views_driven_by(0), some.views_driven_by(1), some.views_driven_by(2)};
+          }),
+      staged_(backend, staged_floats(limits_)) {}
 
-void HostGeneralProjector::forward(const Field& volume, Field& scan) {
-  fill(backend_, scan, 0);
-  const Extent extent = scan.extent();
-  const Sink sink = scan_sink(scan.data(), extent);
-  const auto voxel = static_cast<float>(part_.grid.voxel);
+void HostGeneralProjector::forward(const Tile& tile, const float* volume, float* scan, Result result) {
+  const Extent extent = tile.scan_extent(limits_.columns);
+  if (result == Result::replaces) fill(backend_, scan, extent, 0);
+  const Sink sink = scan_sink(scan, extent);
+  const auto voxel = static_cast<float>(limits_.grid.voxel);
   for (int axis = 0; axis < 3; ++axis) {
-    const std::vector<int>& views = views_by_axis_.at(axis);
+    const std::vector<int>& views = views_by_axis_.of(tile).at(axis);
     if (views.empty()) continue;
-    const ImageStack stack{plane_stack(part_, axis), volume.data()};
-    for_each_piece(stack.layers, kLayersPerBatch, [&](Range planes) {
+    const ImageStack stack{plane_stack(limits_.grid, tile.slab, axis), volume};
+    for_each_piece(stack.layers, layers_per_batch(stack), [&](Range planes) {
       const BorderedImages images(stack, planes, staged_.data());
       // Views vary fastest: their rays through one row read nearly the same voxels.
       parallel_for("forward", extent.rows * count_of(views), [&](Index line) {
         const Index row = line / count_of(views);
         const int view = views[line % count_of(views)];
         for_each_piece({0, extent.columns}, kRunLength, [&](Range columns) {
-          add_planes(images, planes, ray_maps_[view], static_cast<float>(part_.rows.first + row), voxel,
-                     {sink, row, view * extent.plane_size(), columns});
+          add_planes(images, planes, ray_maps_[tile.views.first + view],
+                     static_cast<float>(tile.rows.first + row), voxel, {sink, row, view, columns});
         });
       });
     });
   }
 }
 
-void HostGeneralProjector::back(const Field& scan, Field& volume, const VoxelWeights& weights) {
-  const Extent extent = volume.extent();
-  const Sink sink = volume_sink(volume.data(), extent, weights);
-  const ImageStack stack{view_stack(part_), scan.data()};
-  for_each_piece(stack.layers, kLayersPerBatch, [&](Range views) {
+void HostGeneralProjector::back(const Tile& tile, const float* scan, float* volume,
+                                const VoxelWeights& weights) {
+  const Extent extent = tile.volume_extent(limits_.grid);
+  const Sink sink = volume_sink(volume, extent, weights);
+  const ImageStack stack{view_stack(tile, limits_.columns), scan};
+  for_each_piece(stack.layers, layers_per_batch(stack), [&](Range views) {
     const BorderedImages images(stack, views, staged_.data());
     parallel_for("back", extent.planes * extent.rows, [&](Index line) {
       const Index slice = line / extent.rows;
       const Index y = line % extent.rows;
       for_each_piece({0, extent.columns}, kRunLength, [&](Range xs) {
-        add_views(images, views, pixel_maps_.data(), static_cast<float>(part_.slab.first + slice),
-                  static_cast<float>(y), {sink, slice, y * extent.columns, xs});
+        add_views(images, views, &pixel_maps_[tile.views.first], static_cast<float>(tile.slab.first + slice),
+                  static_cast<float>(y), {sink, slice, y, xs});
       });
     });
   });

@@ -2,24 +2,25 @@
 #pragma once
 
 #include "kernels/common/image_stack.hpp"
-#include "kernels/common/operator.hpp"
+#include "kernels/common/projector.hpp"
 
 namespace strata {
 
-class HostGeneralProjector final : public Operator {
+class HostGeneralProjector final : public Projector {
  public:
-  static std::optional<Offer> offer(const Backend& backend, const Subproblem& part);
-  HostGeneralProjector(Backend& backend, const Subproblem& part);
+  static Fit fit(const Backend* /*backend*/, const Subproblem& /*part*/) { return Fit::good; }
+  static Index workspace_bytes(const TileLimits& limits);
+  HostGeneralProjector(Backend& backend, const Subproblem& part, const Tiling& tiling);
 
-  void forward(const Field& volume, Field& scan) override;
-  void back(const Field& scan, Field& volume, const VoxelWeights& weights) override;
+  void forward(const Tile& tile, const float* volume, float* scan, Result result) override;
+  void back(const Tile& tile, const float* scan, float* volume, const VoxelWeights& weights) override;
 
  private:
   Backend& backend_;
-  Subproblem part_;
+  TileLimits limits_;
   std::vector<PixelMap<float>> pixel_maps_;
   std::vector<RayMap<float>> ray_maps_;
-  std::array<std::vector<int>, 3> views_by_axis_;
+  ByViews<std::array<std::vector<int>, 3>> views_by_axis_;
   Buffer<float> staged_;
 };
 

@@ -1,5 +1,6 @@
 #include "kernels/kokkos/kokkos_backend.hpp"
 
+#include <atomic>
 #include <cstring>
 #include <new>
 
@@ -54,45 +55,77 @@ STRATA_VECTORISED void for_each_site(const Functor& functor, Extent extent, Rang
 
 /// Sums are formed over fixed shares of the sites, so they do not depend on the number of threads.
 template <class Functor>
-void launch_on_host(const Functor& functor, Extent extent, double* sums) {
-  constexpr Index kShares = 1024;
-  const auto share = [extent](Index index) {
-    return even_share({0, extent.planes * extent.rows}, kShares, index);
+void launch_on_host(const Functor& functor, Extent extent, double* sums, bool threaded) {
+  const Index shares = lesser<Index>(1024, divide_up(extent.size(), 4096));
+  const auto share = [&](Index index) { return even_share({0, extent.planes * extent.rows}, shares, index); };
+  const auto for_each_share = [&](const auto& body) {
+    if (threaded) return parallel_for("pointwise", shares, body);
+    for (Index index = 0; index < shares; ++index) body(index);
   };
   using Result = ResultOf<Functor>;
   if constexpr (std::is_void_v<Result>) {
-    parallel_for("pointwise", kShares, [&](Index index) {
+    for_each_share([&](Index index) {
       for_each_site(functor, extent, share(index),
                     [](int /*place*/, const auto& at_site, Site site) { at_site(site); });
     });
   } else {
-    std::array<Result, kShares> partial{};
-    parallel_for("pointwise sum", kShares, [&](Index index) {
+    std::vector<Result> partial(shares);
+    for_each_share([&](Index index) {
       std::array<Result, kRun> by_place{};
       for_each_site(functor, extent, share(index),
                     [&](int place, const auto& at_site, Site site) { by_place[place] += at_site(site); });
       for (const Result& sum : by_place) partial.at(index) += sum;
     });
     for (const Result& sum : partial) {
-      for (int term = 0; term < Result::kCount; ++term) sums[term] += sum.terms[term];
+      for (int term = 0; term < Result::kCount; ++term) std::atomic_ref(sums[term]) += sum.terms[term];
     }
   }
 }
 
-class KokkosBackend final : public Backend {
+/// Work is done when its call returns. Kokkos takes work from one thread only, so a side queue does without
+/// it.
+template <class Interface>
+class HostQueue : public Interface {
+ public:
+  bool computes_on_host() const override { return true; }
+
+  void copy_runs(void* to, const void* from, Runs runs) override {
+    for (Index run = 0; run < runs.count; ++run) {
+      std::memcpy(static_cast<std::byte*>(to) + run * runs.to_pitch,
+                  static_cast<const std::byte*>(from) + run * runs.from_pitch, runs.bytes);
+    }
+  }
+
+  void synchronize() override {}
+
+ private:
+  void launch(const Operation& operation, Extent extent, double* sums) override {
+    std::visit(
+        [&](const auto& functor) {
+          launch_on_host(functor, extent, sums, std::is_same_v<Interface, Backend>);
+        },
+        operation);
+  }
+};
+
+class KokkosBackend final : public HostQueue<Backend> {
  public:
   KokkosBackend() { start_kokkos(); }
 
   std::string description() const override {
     return fmt::format("Kokkos {}, {} a rank", HostSpace::name(), counted(kokkos_threads(), "thread"));
   }
-  bool computes_on_host() const override { return true; }
   Index memory_available() const override { return host_memory_available(); }
 
   std::vector<ProjectorKind> projector_kinds() override {
-    return {projector_kind<HostSlicewiseProjector>(*this, "cpu-slicewise", true),
-            projector_kind<HostGeneralProjector>(*this, "cpu-general", true)};
+    const double threads = kokkos_threads();
+    return {projector_kind<HostSlicewiseProjector>(this, "cpu-slicewise", true,
+                                                   {6e9 * threads, 6e9 * threads, 0, kLanes}),
+            projector_kind<HostGeneralProjector>(this, "cpu-general", true,
+                                                 {0.8e9 * threads, 0.6e9 * threads, 4})};
   }
+
+  std::unique_ptr<Queue> make_side_queue() override { return std::make_unique<HostQueue<Queue>>(); }
 
   void* allocate(Index bytes, Memory /*memory*/) override {
     void* pointer = ::operator new(bytes, kCacheLine, std::nothrow);
@@ -102,13 +135,6 @@ class KokkosBackend final : public Backend {
     return pointer;
   }
   void release(void* pointer, Memory /*memory*/) noexcept override { ::operator delete(pointer, kCacheLine); }
-  void copy_bytes(void* to, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
-  void synchronize() override {}
-
- private:
-  void launch(const Operation& operation, Extent extent, double* sums) override {
-    std::visit([&](const auto& functor) { launch_on_host(functor, extent, sums); }, operation);
-  }
 };
 
 }  // namespace

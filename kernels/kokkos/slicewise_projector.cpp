@@ -7,8 +7,7 @@
 namespace strata {
 namespace {
 
-constexpr int kWide = 4;  // vectors of levels in a full block; thin remainders take one
-constexpr Index kLinesPerBatch = 256;
+constexpr int kWide = 4;          // vectors of levels in a full block; thin remainders take one
 constexpr int kLinesInCache = 8;  // a tile's samples of this many lines stay in the L1 cache
 constexpr int kTileWidth = 16;
 constexpr int kTileHeight = 8;
@@ -26,14 +25,17 @@ struct StagedLines {
 
 bool takes_wide_block(Index levels) { return levels > Index{2} * kLanes; }
 
-Index staged_floats(const SlicewisePasses& passes) {
-  const auto floats = [](const SlicewisePass& pass) {
-    return lesser(kLinesPerBatch, count_of(pass.lines)) * (pass.input.width + kBorder) * kLanes *
-           (takes_wide_block(pass.levels) ? kWide : 1);
-  };
-  Index most = floats(passes.back);
-  for (const SlicewisePass& pass : passes.forward) most = greater(most, floats(pass));
-  return most;
+/// More lines repay each pass over the output. A small tile has fewer, so that they take at most about half
+/// its memory.
+Index lines_per_batch(Index width, Index levels) {
+  return clamped<Index>(levels * width / (2 * kLanes * kWide * kLinesInCache), 2, 32) * kLinesInCache;
+}
+
+Index staged_floats(const TileLimits& limits) {
+  return largest_pass(limits, [](Index lines, Index width, Index levels) {
+    return lesser(lines_per_batch(width, levels), lines) * (width + kBorder) * kLanes *
+           (takes_wide_block(levels) ? kWide : 1);
+  });
 }
 
 /// A square of lines by samples: whichever of the two is adjacent in memory, cache lines are used whole.
@@ -136,14 +138,14 @@ void add_lines(const StagedLines& staged, int first, int count, const PointRow& 
   }
 }
 
-struct Tile {
+struct Patch {
   Range rows;
   Range points;
   Range levels;
 };
 
 template <int Vectors>
-STRATA_VECTORISED void project_tile(const StagedLines& staged, const PointRow* rows, const Tile& tile,
+STRATA_VECTORISED void project_tile(const StagedLines& staged, const PointRow* rows, const Patch& tile,
                                     const Sink& sink) {
   alignas(Lanes) std::array<std::array<Levels<Vectors>, kTileWidth>, kTileHeight> sums{};
   for (int first = 0; first < staged.count; first += kLinesInCache) {
@@ -160,59 +162,70 @@ STRATA_VECTORISED void project_tile(const StagedLines& staged, const PointRow* r
         by_level[level][i] = row.factor * sums[j][i][level];
     }
     for (Index level = 0; level < tile.levels.size(); ++level) {
-      sink.add_run(tile.levels.first + level, row.offset + tile.points.first, by_level[level].data(),
-                   tile.points.size());
+      sink.add_run(tile.levels.first + level, sink.offset_of(row.line, tile.points.first),
+                   by_level[level].data(), tile.points.size());
     }
   }
 }
 
 /// Projects up to Vectors * kLanes levels, from `first_level`, and returns where it stopped.
 template <int Vectors>
-Index project_block(const SlicewisePass& pass, const float* input, Index first_level, float* storage,
+Index project_block(const SlicewisePass& pass, const SlicewiseInput& input, Index first_level, float* storage,
                     const Sink& sink) {
-  const Range levels{first_level, lesser(first_level + Index{Vectors} * kLanes, pass.levels)};
-  for_each_piece({0, count_of(pass.lines)}, kLinesPerBatch, [&](Range lines) {
-    const StagedLines staged{storage, &pass.lines[lines.first], static_cast<int>(lines.size()),
-                             static_cast<int>(pass.input.width)};
-    stage<Vectors>({pass.input, input + lines.first * pass.input.layer_stride}, pass.level_map, first_level,
-                   staged);
-    const Index tile_rows = divide_up(count_of(pass.point_rows), kTileHeight);
-    parallel_for("slicewise", tile_rows * divide_up(pass.points_per_row, kTileWidth), [&](Index index) {
-      const Index row = index % tile_rows * kTileHeight;
-      const Index point = index / tile_rows * kTileWidth;
-      const Tile tile{{row, lesser(row + kTileHeight, count_of(pass.point_rows))},
-                      {point, lesser(point + kTileWidth, pass.points_per_row)},
-                      levels};
-      project_tile<Vectors>(staged, pass.point_rows.data(), tile, sink);
-    });
-  });
+  const Range levels{first_level, lesser(first_level + Index{Vectors} * kLanes, input.levels)};
+  for_each_piece(
+      {0, count_of(pass.lines)}, lines_per_batch(input.stack.width, input.levels), [&](Range lines) {
+        const StagedLines staged{storage, &pass.lines[lines.first], static_cast<int>(lines.size()),
+                                 static_cast<int>(input.stack.width)};
+        stage<Vectors>({input.stack, input.stack.data + lines.first * input.stack.layer_stride},
+                       input.level_map, first_level, staged);
+        const Index tile_rows = divide_up(count_of(pass.point_rows), kTileHeight);
+        parallel_for("slicewise", tile_rows * divide_up(pass.points_per_row, kTileWidth), [&](Index index) {
+          const Index row = index % tile_rows * kTileHeight;
+          const Index point = index / tile_rows * kTileWidth;
+          const Patch tile{{row, lesser(row + kTileHeight, count_of(pass.point_rows))},
+                           {point, lesser(point + kTileWidth, pass.points_per_row)},
+                           levels};
+          project_tile<Vectors>(staged, pass.point_rows.data(), tile, sink);
+        });
+      });
   return levels.end;
 }
 
 }  // namespace
 
-std::optional<Offer> HostSlicewiseProjector::offer(const Backend& /*backend*/, const Subproblem& part) {
-  const auto passes = slicewise_passes(part);
-  if (!passes) return std::nullopt;
-  return Offer{bytes_of<float>(staged_floats(*passes))};
+Fit HostSlicewiseProjector::fit(const Backend* /*backend*/, const Subproblem& part) {
+  return slicewise_form(part) ? Fit::good : Fit::none;
 }
 
-HostSlicewiseProjector::HostSlicewiseProjector(Backend& backend, const Subproblem& part)
-    : backend_(backend), passes_(slicewise_passes(part).value()), staged_(backend, staged_floats(passes_)) {}
-
-void HostSlicewiseProjector::forward(const Field& volume, Field& scan) {
-  fill(backend_, scan, 0);
-  for (const SlicewisePass& pass : passes_.forward)
-    run(pass, volume.data(), scan_sink(scan.data(), scan.extent()));
+Index HostSlicewiseProjector::workspace_bytes(const TileLimits& limits) {
+  return bytes_of<float>(staged_floats(limits));
 }
 
-void HostSlicewiseProjector::back(const Field& scan, Field& volume, const VoxelWeights& weights) {
-  run(passes_.back, scan.data(), volume_sink(volume.data(), volume.extent(), weights));
+HostSlicewiseProjector::HostSlicewiseProjector(Backend& backend, const Subproblem& part, const Tiling& tiling)
+    : backend_(backend),
+      limits_(limits_of(part, tiling)),
+      levels_(part),
+      forward_(part, tiling.forward, slicewise_forward),
+      back_(part, tiling.back, slicewise_back),
+      staged_(backend, staged_floats(limits_)) {}
+
+void HostSlicewiseProjector::forward(const Tile& tile, const float* volume, float* scan, Result result) {
+  const Extent extent = tile.scan_extent(limits_.columns);
+  if (result == Result::replaces) fill(backend_, scan, extent, 0);
+  for (const SlicewisePass& pass : forward_.of(tile))
+    run(pass, levels_.forward(tile, pass.axis, volume), scan_sink(scan, extent));
 }
 
-void HostSlicewiseProjector::run(const SlicewisePass& pass, const float* input, const Sink& sink) {
-  for (Index level = 0; level < pass.levels;) {
-    level = takes_wide_block(pass.levels - level)
+void HostSlicewiseProjector::back(const Tile& tile, const float* scan, float* volume,
+                                  const VoxelWeights& weights) {
+  run(back_.of(tile), levels_.back(tile, scan),
+      volume_sink(volume, tile.volume_extent(limits_.grid), weights));
+}
+
+void HostSlicewiseProjector::run(const SlicewisePass& pass, const SlicewiseInput& input, const Sink& sink) {
+  for (Index level = 0; level < input.levels;) {
+    level = takes_wide_block(input.levels - level)
                 ? project_block<kWide>(pass, input, level, staged_.data(), sink)
                 : project_block<1>(pass, input, level, staged_.data(), sink);
   }

@@ -1,24 +1,28 @@
 // Parallel beam with the axis along z on the CPU: each interpolation weight serves a vector of levels.
 #pragma once
 
-#include "kernels/common/operator.hpp"
+#include "kernels/common/projector.hpp"
 #include "kernels/common/slicewise.hpp"
 
 namespace strata {
 
-class HostSlicewiseProjector final : public Operator {
+class HostSlicewiseProjector final : public Projector {
  public:
-  static std::optional<Offer> offer(const Backend& backend, const Subproblem& part);
-  HostSlicewiseProjector(Backend& backend, const Subproblem& part);
+  static Fit fit(const Backend* backend, const Subproblem& part);
+  static Index workspace_bytes(const TileLimits& limits);
+  HostSlicewiseProjector(Backend& backend, const Subproblem& part, const Tiling& tiling);
 
-  void forward(const Field& volume, Field& scan) override;
-  void back(const Field& scan, Field& volume, const VoxelWeights& weights) override;
+  void forward(const Tile& tile, const float* volume, float* scan, Result result) override;
+  void back(const Tile& tile, const float* scan, float* volume, const VoxelWeights& weights) override;
 
  private:
-  void run(const SlicewisePass& pass, const float* input, const Sink& sink);
+  void run(const SlicewisePass& pass, const SlicewiseInput& input, const Sink& sink);
 
   Backend& backend_;
-  SlicewisePasses passes_;
+  TileLimits limits_;
+  SlicewiseLevels levels_;
+  ByViews<std::vector<SlicewisePass>> forward_;
+  ByViews<SlicewisePass> back_;
   Buffer<float> staged_;
 };
 

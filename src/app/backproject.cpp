@@ -4,15 +4,18 @@
 namespace strata {
 
 void run_backproject(const Communicator& world, Options options) {
-  ScanToVolume job(world, std::move(options), [](const Subproblem& part, const Coverage& /*coverage*/) {
-    return bytes_of<float>(part.volume_extent().size());
-  });
-  const LinearSystem system = job.system();
-  std::optional<Field> volume;
-  world.agree([&] { volume.emplace(system.backend, system.part.volume_extent()); });
-  fill(system.backend, *volume, 0);
-  system.projector.back(job.load(), *volume, {});
-  job.save(*volume, job.length_unit(), [](hdf5::Writer& /*file*/) {});
+  ScanToVolume job(world, std::move(options), {.separates = true});
+  for (Range block; block.end < job.setup().grid.nz;) {
+    block = job.planner().block_from(block.end);
+    DistributedProblem problem(job.planner(), block);
+    const Array scan = job.load(problem);
+    std::optional<Array> volume;
+    world.agree([&] { volume = problem.store().make(problem.part().volume_extent()); });
+    problem.store().fill(*volume, 0);
+    problem.system().projector.back(scan, *volume, {}, {});
+    job.save(problem, *volume);
+  }
+  job.finish(job.setup().resolved.unit(), [](hdf5::Writer& /*file*/) {});
 }
 
 }  // namespace strata

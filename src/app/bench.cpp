@@ -1,16 +1,15 @@
 #include <iostream>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "app/bench_problems.hpp"
 #include "app/benchmark.hpp"
 #include "app/commands.hpp"
+#include "app/rank_player.hpp"
+#include "app/report_json.hpp"
 #include "core/text.hpp"
 
 namespace strata {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 double gups(const BenchResult& result, const BenchResult::Direction& direction) {
   return result.updates() / direction.seconds / 1e9;
@@ -21,6 +20,23 @@ std::optional<double> share_of_limit(const BenchResult& result, const BenchResul
   return result.updates() / direction.seconds / result.peak_updates_per_second;
 }
 
+Json problem_json(const Options& options, const Setup& setup) {
+  Json json{{"problem", *options.problem},
+            {"views", *options.views},
+            {"detector", options.detector},
+            {"geometry", *options.geometry}};
+  add_grid(json, setup.grid);
+  add_orbit(json, options.orbit);
+  const std::vector<double>& angles = setup.resolved.spec.angles;
+  if (!angles.empty()) json["angle_range"] = {angles.front(), angles.back()};
+  return json;
+}
+
+void print_title(const Options& options, const Grid& grid, const std::string& kernel) {
+  std::cout << fmt::format("\n{}: {} x {} x {}, {}, {}\n", *options.problem, grid.nx, grid.ny, grid.nz,
+                           counted(*options.views, "view"), kernel);
+}
+
 Json as_json(const BenchResult& result) {
   const auto direction_json = [&](const BenchResult::Direction& direction) {
     const auto share = share_of_limit(result, direction);
@@ -29,16 +45,7 @@ Json as_json(const BenchResult& result) {
                 {"error", direction.error},
                 {"share_of_limit", share ? Json(*share) : Json()}};
   };
-  const Options& options = result.options;
-  Json json{{"problem", *options.problem},   {"size", options.size},
-            {"views", *options.views},       {"detector", options.detector},
-            {"geometry", *options.geometry}, {"voxel_size", *options.voxel_size},
-            {"origin", options.origin}};
-  for (const OrbitField& field : kOrbitFields) {
-    if (const auto value = options.orbit.*field.member) json[field.key()] = *value;
-  }
-  const std::vector<double>& angles = result.setup.resolved.spec.angles;
-  if (!angles.empty()) json["angle_range"] = {angles.front(), angles.back()};
+  Json json = problem_json(result.options, result.setup);
   json.update({{"kernel", result.kernel},
                {"forward", direction_json(result.forward)},
                {"back", direction_json(result.back)},
@@ -48,9 +55,7 @@ Json as_json(const BenchResult& result) {
 }
 
 void print_rows(const BenchResult& result) {
-  const Grid& grid = result.setup.grid;
-  std::cout << fmt::format("\n{}: {} x {} x {}, {}, {}\n", *result.options.problem, grid.nx, grid.ny, grid.nz,
-                           counted(*result.options.views, "view"), result.kernel);
+  print_title(result.options, result.setup.grid, result.kernel);
   std::cout << fmt::format("  {:<10} {:>10} {:>10} {:>9} {:>9}\n", "", "seconds", "GUPS", "of limit",
                            "error");
   for (const auto& [name, direction] :
@@ -65,27 +70,78 @@ void print_rows(const BenchResult& result) {
             << std::endl;
 }
 
+Json as_json(const Projection& projection) {
+  const Plan& plan = projection.plan;
+  const Bandwidths& bandwidths = projection.machine.bandwidths;
+  Json json = problem_json(projection.options, projection.setup);
+  json.update({{"kernel", projection.kernel},
+               {"slabs", plan.layout.process_grid.slabs},
+               {"view_groups", plan.layout.process_grid.view_groups}});
+  for (const PlayedRank& rank : projection.played) {
+    json["played"].push_back({{"rank", rank.rank},
+                              {"forward_seconds", rank.times.forward},
+                              {"back_seconds", rank.times.back},
+                              {"iteration_seconds", rank.iteration_seconds},
+                              {"traffic_bytes", rank.traffic_bytes}});
+  }
+  json["projected"] = {{"ranks_per_node", projection.machine.ranks_per_node},
+                       {"bandwidth", {bandwidths.within_node / 1e9, bandwidths.between_nodes / 1e9}},
+                       {"serial_seconds", projection.serial_seconds()},
+                       {"overlapped_seconds", projection.overlapped_seconds()}};
+  return json;
+}
+
+void print_rows(const Projection& projection) {
+  const Plan& plan = projection.plan;
+  const Machine& machine = projection.machine;
+  print_title(projection.options, projection.setup.grid, projection.kernel);
+  std::cout << fmt::format("  {} by {}\n", counted(plan.layout.process_grid.slabs, "slab"),
+                           counted(plan.layout.process_grid.view_groups, "view group"));
+  for (const PlayedRank& rank : projection.played) {
+    std::cout << fmt::format(
+        "  measured   rank {} alone: {:.4f} s ({:.4f} forward, {:.4f} back, {:.4f} on exchanges beside "
+        "them), {} to send\n",
+        rank.rank, rank.iteration_seconds, rank.times.forward, rank.times.back,
+        rank.times.rows + rank.times.merge, format_bytes(rank.traffic_bytes));
+  }
+  std::cout << fmt::format(
+                   "  projected  {:.4f} s serial, {:.4f} s overlapped, with {} a node, {:g} GB/s within it "
+                   "and {:g} between",
+                   projection.serial_seconds(), projection.overlapped_seconds(),
+                   counted(machine.ranks_per_node, "rank"), machine.bandwidths.within_node / 1e9,
+                   machine.bandwidths.between_nodes / 1e9)
+            << std::endl;
+}
+
 }  // namespace
 
 void run_bench(const Communicator& world, Options options) {
   // Any other size is one problem; without one, all are run.
-  std::istringstream names(options.problem.value_or(options.size.empty() ? kBenchProblemNames
+  std::istringstream names(options.problem.value_or(options.size.empty() ? bench_problem_names()
                                                     : options.geometry == "cone" || options.orbit.sod
                                                         ? "cone-1024"
                                                         : "parallel-2048"));
+  world.agree([&] {
+    if (!options.ranks && (options.rank || options.ranks_per_node || !options.bandwidth.empty()))
+      throw InputError(
+          "--rank, --ranks-per-node and --bandwidth describe a job that is played. Give --ranks too");
+  });
   Json report;
-  for (std::string name; std::getline(names, name, '|');) {
-    options.problem = name;
-    const BenchResult result = run_benchmark(world, options);
-    if (world.rank() != 0) continue;
+  const auto add = [&](const auto& result) {
+    if (world.rank() != 0) return;
     if (report.empty()) {
-      report = {{"hardware", result.hardware}, {"ranks", world.size()}};
-      if (!options.json) std::cout << fmt::format("{}, {}\n", result.hardware, counted(world.size(), "rank"));
+      const Index ranks = options.ranks.value_or(world.size());
+      report = {{"hardware", result.hardware}, {"ranks", ranks}};
+      if (!options.json) std::cout << fmt::format("{}, {}\n", result.hardware, counted(ranks, "rank"));
     }
     report["problems"].push_back(as_json(result));
     if (!options.json) print_rows(result);
+  };
+  for (std::string name; std::getline(names, name, '|');) {
+    options.problem = name;
+    options.ranks ? add(play_ranks(world, options)) : add(run_benchmark(world, options));
   }
-  if (world.rank() == 0 && options.json) std::cout << report.dump() << std::endl;
+  if (world.rank() == 0 && options.json) print(report);
 }
 
 }  // namespace strata

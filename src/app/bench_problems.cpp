@@ -26,6 +26,12 @@ constexpr std::array kProblems{
 
 }  // namespace
 
+std::string bench_problem_names() {
+  std::string names;
+  for (const BenchProblem& problem : kProblems) names.append(names.empty() ? "" : "|").append(problem.name);
+  return names;
+}
+
 void apply_bench_problem(Options& options) {
   const BenchProblem& problem =
       *std::find_if(kProblems.begin(), kProblems.end(),

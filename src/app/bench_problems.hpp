@@ -5,7 +5,8 @@
 
 namespace strata {
 
-inline constexpr const char* kBenchProblemNames = "parallel-2048|cone-512|cone-1024|cone-odd|cone-tilted";
+/// With a bar between each two.
+std::string bench_problem_names();
 
 /// Fills in the geometry of `options.problem` wherever the options leave it open. With another --size, the
 /// detector, the views, the distances and the axis's offset scale with the grid's width.

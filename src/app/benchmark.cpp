@@ -3,72 +3,56 @@
 #include <algorithm>
 #include <random>
 
-#include "app/bench_problems.hpp"
-#include "app/distributed_problem.hpp"
+#include "app/bench_session.hpp"
 #include "kernels/common/reference.hpp"
-#include "solvers/sirt.hpp"
 
 namespace strata {
 namespace {
 
-constexpr Index kDefaultRepeats = 3;
 constexpr Index kCheckedOutputs = 1000;
 /// Twice the error of the least accurate kernel; any fault of indexing gives an error near 1.
 constexpr double kWorstError = 1e-2;
 
-/// Where a rank's array lies in the whole one.
-struct Placement {
-  std::vector<Index> planes;
-  Index first_row;
-  Extent whole;
-};
-
 class Benchmark {
  public:
-  Benchmark(Session& session, DistributedProblem& problem, const Setup& setup, Index repeats)
-      : session_(session),
-        system_(problem.system()),
-        repeats_(repeats),
-        whole_{setup.grid, {0, setup.grid.nz}, setup.geometry(), {0, setup.geometry().detector.rows}},
-        slab_{{}, 0, whole_.volume_extent()},
-        views_{problem.share().view_list(), problem.share().rows.first, whole_.scan_extent()} {
-    for (Index z = problem.share().slab.first; z < problem.share().slab.end; ++z) slab_.planes.push_back(z);
-  }
+  Benchmark(BenchSession& bench, DistributedProblem& problem)
+      : bench_(bench), session_(bench.session()), problem_(problem) {}
 
   void measure_projectors(BenchResult& result) {
-    std::optional<Field> volume;
-    std::optional<Field> scan;
+    const LinearSystem system = problem_.system();
+    const Subproblem& whole = bench_.planner().whole();
+    const Placement slab = volume_placement(problem_);
+    const Placement views = scan_placement(problem_, whole.geometry);
+    std::optional<Array> volume;
+    std::optional<Array> scan;
     session_.world().agree([&] {
-      volume.emplace(system_.backend, system_.part.volume_extent());
-      scan.emplace(system_.backend, system_.part.scan_extent());
+      volume = system.store.make(system.part.volume_extent());
+      scan = system.store.make(system.part.scan_extent());
     });
-    fill_noise(*volume, slab_, 0);
-    fill(system_.backend, *scan, NAN);
-    system_.projector.forward(*volume, *scan);
-    result.forward.error = sampled_error(*scan, views_, [&](Index view, Index row, Index column) {
-      return reference_pixel(whole_, noise_of(slab_), view, row, column);
+    const auto forward = [&] { system.projector.forward(*volume, *scan, {}); };
+    fill_noise(system.store, *volume, slab, 0);
+    system.store.fill(*scan, NAN);
+    forward();
+    result.forward.error = sampled_error(*scan, views, [&](Index view, Index row, Index column) {
+      return reference_pixel(whole, noise_of(slab), view, row, column);
     });
-    result.forward.seconds = median_seconds([&] { system_.projector.forward(*volume, *scan); });
+    result.forward.seconds = median_seconds(forward);
 
-    fill_noise(*scan, views_, 0);
-    fill(system_.backend, *volume, 0);
-    system_.projector.back(*scan, *volume, {});
-    result.back.error = sampled_error(*volume, slab_, [&](Index z, Index y, Index x) {
-      return reference_voxel(whole_, noise_of(views_), z, y, x);
+    const auto back = [&] { system.projector.back(*scan, *volume, {}, {}); };
+    fill_noise(system.store, *scan, views, 0);
+    system.store.fill(*volume, 0);
+    back();
+    result.back.error = sampled_error(*volume, slab, [&](Index z, Index y, Index x) {
+      return reference_voxel(whole, noise_of(views), z, y, x);
     });
-    result.back.seconds = median_seconds([&] { system_.projector.back(*scan, *volume, {}); });
+    result.back.seconds = median_seconds(back);
   }
 
   double measure_iteration() {
-    std::optional<Field> scan;
-    std::optional<Sirt> solver;
-    session_.world().agree([&] {
-      scan.emplace(system_.backend, system_.part.scan_extent());
-      solver.emplace(system_, SirtSettings{});
-    });
-    fill_noise(*scan, views_, 1);
-    solver->start(*scan);
-    return median_seconds([&] { solver->iterate(); });
+    double seconds = 0;
+    bench_.with_solver(problem_,
+                       [&](Solver& solver) { seconds = median_seconds([&] { solver.iterate(); }); });
+    return seconds;
   }
 
  private:
@@ -78,29 +62,22 @@ class Benchmark {
     };
   }
 
-  void fill_noise(Field& field, const Placement& placement, float mean) {
-    for (Index plane = 0; plane < field.extent().planes; ++plane) {
-      system_.backend.run(
-          FillNoise{field.plane(plane),
-                    placement.whole.offset(placement.planes[plane], placement.first_row, 0), mean},
-          {1, field.extent().rows, field.extent().columns});
-    }
-  }
-
-  double sampled_error(const Field& field, const Placement& placement, const ReadElement& reference) {
+  double sampled_error(const Array& array, const Placement& placement, const ReadElement& reference) {
     const Communicator& world = session_.world();
-    const Extent extent = field.extent();
+    const Extent extent = array.extent();
+    std::vector<float> line(extent.columns);
     std::mt19937_64 generator(world.rank());
     double error = 0;
     double norm = 0;
-    for (Index sample = 0; sample < divide_up(kCheckedOutputs, world.size()) && field.size() > 0; ++sample) {
-      const auto at = static_cast<Index>(generator() % field.size());
-      float actual = 0;
-      system_.backend.copy(&actual, field.data() + at, 1);
-      system_.backend.synchronize();
+    for (Index sample = 0; sample < divide_up(kCheckedOutputs, world.size()) && extent.size() > 0; ++sample) {
+      const auto at = static_cast<Index>(generator() % extent.size());
+      const Index plane = at / extent.plane_size();
+      const Index row = at / extent.columns % extent.rows;
+      array.read(session_.backend(), {{plane, plane + 1}, {row, row + 1}}, line.data());
+      session_.backend().synchronize();
+      const float actual = line[at % extent.columns];
       const double expected =
-          reference(placement.planes[at / extent.plane_size()],
-                    placement.first_row + at / extent.columns % extent.rows, at % extent.columns);
+          reference(placement.planes[plane], placement.first_row + row, at % extent.columns);
       error += std::pow(actual - expected, 2);
       norm += std::pow(expected, 2);
     }
@@ -112,57 +89,47 @@ class Benchmark {
   template <class Work>
   double median_seconds(Work work) {
     std::vector<double> times;
-    while (count_of(times) < repeats_) {
-      system_.backend.synchronize();
+    while (count_of(times) < bench_.repeats()) {
+      session_.backend().synchronize();
       session_.world().all(true);  // ranks start together
       const Stopwatch watch;
       work();
-      system_.backend.synchronize();
+      session_.backend().synchronize();
       times.push_back(session_.world().max(watch.seconds()));
     }
     std::sort(times.begin(), times.end());
     return times[times.size() / 2];
   }
 
+  BenchSession& bench_;
   Session& session_;
-  LinearSystem system_;
-  Index repeats_;
-  Subproblem whole_;
-  Placement slab_;
-  Placement views_;
+  DistributedProblem& problem_;
 };
 
 }  // namespace
 
 BenchResult run_benchmark(const Communicator& world, Options options) {
-  Session session(world, options);
+  BenchSession bench(world, std::move(options));
+  Session& session = bench.session();
+  DistributedProblem problem(bench.planner(), {0, bench.setup().grid.nz});
+  const ProjectorKind& kind = bench.planner().planner().model().kind();
   BenchResult result;
-  world.agree([&] {
-    if (options.iterations == 0) throw InputError("--iterations is 0. Give 1 or more");
-    apply_bench_problem(options);
-    Remarks unused;
-    result.setup = setup_for_writing(options, std::nullopt, unused);
-  });
-  DistributedProblem problem(session, options, result.setup.geometry(), result.setup.grid,
-                             [](const Subproblem& part, const Coverage& coverage) {
-                               return bytes_of<float>(part.scan_extent().size()) +
-                                      Sirt::bytes_needed(part, coverage);
-                             });
-  Benchmark benchmark(session, problem, result.setup, options.iterations.value_or(kDefaultRepeats));
+  result.options = bench.options();
+  result.setup = bench.setup();
+  Benchmark benchmark(bench, problem);
   benchmark.measure_projectors(result);
   if (!(result.forward.error < kWorstError && result.back.error < kWorstError)) {  // the same on every rank
     throw AgreedError(
-        fmt::format("the kernel {} is wrong on {}: its error is {:.1e} forward and {:.1e} back",
-                    problem.kernel(), *options.problem, result.forward.error, result.back.error),
+        fmt::format("the kernel {} is wrong on {}: its error is {:.1e} forward and {:.1e} back", kind.name,
+                    *result.options.problem, result.forward.error, result.back.error),
         ExitStatus::failure);
   }
   result.iteration_seconds = benchmark.measure_iteration();
-  result.options = options;
   result.hardware = session.backend().description();
-  result.kernel = problem.kernel();
+  result.kernel = kind.name;
   result.peak_bytes = world.max(session.backend().peak_bytes());
   result.peak_updates_per_second =
-      world.sum(problem.peak_updates_per_second() / static_cast<double>(session.ranks_sharing_memory()));
+      world.sum(kind.peak_updates_per_second / static_cast<double>(session.ranks_sharing_memory()));
   return result;
 }
 

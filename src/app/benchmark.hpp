@@ -1,4 +1,4 @@
-// Times and checks the projectors and a SIRT iteration on white noise that is resident in compute memory.
+// Times and checks the projectors and a SIRT iteration on white noise.
 #pragma once
 
 #include "app/setup.hpp"

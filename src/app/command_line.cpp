@@ -37,7 +37,8 @@ Options options_of(const CLI::App& command, Command which) {
   for (const OptionSpec& spec : option_table(options)) {
     if (const CLI::Option* given = command[flag_of(spec)]; given->count() > 0)
       spec.assign(given->results(), flag_of(spec));
-    if ((spec.is_positional() || spec.name == "output") && !*std::get<Options::Text*>(spec.target)) {
+    if (which != Command::plan && (spec.is_positional() || spec.name == "output") &&
+        !*std::get<Options::Text*>(spec.target)) {
       throw InputError("no {} is named. Give it as in: {}", spec.name, info_of(which).example);
     }
   }
@@ -57,7 +58,7 @@ Request parse_command_line(int argc, const char* const* argv) {
   for (const CommandInfo& info : kCommands) declare(program, info);
   program.footer(
       "'strata COMMAND --help' lists a command's options.\nExit status: 0 done, 2 bad input, 1 failure while "
-      "running.");
+      "running, 75 stopped early with a checkpoint.");
   try {
     program.parse(argc, argv);
   } catch (const CLI::CallForVersion& version) {

@@ -1,5 +1,6 @@
 #include "app/deck.hpp"
 
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -33,6 +34,37 @@ toml::table parse_deck(const std::filesystem::path& path) {
   }
 }
 
+std::vector<std::string> words_of(const toml::node& node, const std::string& where) {
+  std::vector<std::string> words;
+  if (const toml::array* list = node.as_array()) {
+    for (const toml::node& element : *list) words.push_back(word_of(element, where));
+  } else {
+    words.push_back(word_of(node, where));
+  }
+  return words;
+}
+
+toml::table stored_table(Options& options) {
+  toml::table deck;
+  for (const OptionSpec& spec : option_table(options)) {
+    if (!spec.is_stored()) continue;
+    std::visit(
+        [&]<class T>(const T* value) {
+          if constexpr (std::is_same_v<T, bool>) {
+            deck.insert(spec.name, *value);
+          } else if constexpr (requires { value->has_value(); }) {
+            if (*value) deck.insert(spec.name, **value);
+          } else if (!value->empty()) {
+            toml::array list;
+            for (const auto number : *value) list.push_back(number);
+            deck.insert(spec.name, std::move(list));
+          }
+        },
+        spec.target);
+  }
+  return deck;
+}
+
 }  // namespace
 
 void read_deck(const std::filesystem::path& path, Options& options) {
@@ -52,37 +84,21 @@ void read_deck(const std::filesystem::path& path, Options& options) {
                        info_of(options.command).name);
     if (!seen.insert(name).second)
       throw InputError("{} sets {} a second time. Keep one of the two", where, name);
-    std::vector<std::string> words;
-    if (const toml::array* list = node.as_array()) {
-      for (const toml::node& element : *list) words.push_back(word_of(element, where));
-    } else {
-      words.push_back(word_of(node, where));
-    }
-    spec->assign(words, where);
+    spec->assign(words_of(node, where), where);
   }
 }
 
 std::string deck_of(Options options) {
-  toml::table deck;
-  for (const OptionSpec& spec : option_table(options)) {
-    if (!spec.is_stored()) continue;
-    std::visit(
-        [&]<class T>(const T* value) {
-          if constexpr (std::is_same_v<T, bool>) {
-            deck.insert(spec.name, *value);
-          } else if constexpr (requires { value->has_value(); }) {
-            if (*value) deck.insert(spec.name, **value);
-          } else if (!value->empty()) {
-            toml::array list;
-            for (const auto number : *value) list.push_back(number);
-            deck.insert(spec.name, std::move(list));
-          }
-        },
-        spec.target);
-  }
   std::ostringstream text;
-  text << deck << '\n';
+  text << stored_table(options) << '\n';
   return text.str();
+}
+
+std::map<std::string, std::string> settings_of(Options options) {
+  std::map<std::string, std::string> settings;
+  for (const auto& [key, node] : stored_table(options))
+    settings.emplace(key.str(), fmt::format("{}", fmt::join(words_of(node, "a setting"), " ")));
+  return settings;
 }
 
 }  // namespace strata

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
 #include "app/options.hpp"
 
@@ -12,5 +13,8 @@ void read_deck(const std::filesystem::path& path, Options& options);
 
 /// The deck that repeats a run with these options.
 std::string deck_of(Options options);
+
+/// The same keys, each with its value as it would be typed.
+std::map<std::string, std::string> settings_of(Options options);
 
 }  // namespace strata

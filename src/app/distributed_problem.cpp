@@ -1,81 +1,69 @@
 #include "app/distributed_problem.hpp"
 
-#include <fmt/format.h>
-
-#include <set>
-
-#include "core/text.hpp"
+#include "operators/resident_operator.hpp"
+#include "operators/streamed_operator.hpp"
 
 namespace strata {
 
-DistributedProblem::DistributedProblem(Session& session, const Options& options, const ScanGeometry& geometry,
-                                       const Grid& grid, const BytesNeeded& caller_bytes)
-    : session_(session), transport_(session.choose_transport(options)) {
-  const Communicator& world = session.world();
-  Backend& backend = session.backend();
-  std::vector<Share> shares;
+DistributedProblem::DistributedProblem(SharedPlanner& planner, Range slices, std::optional<Index> played)
+    : planner_(planner),
+      layout_(planner.plan(slices)),
+      rank_(played.value_or(planner.session().world().rank())) {
+  const Communicator& world = planner.session().world();
+  Backend& backend = planner.session().backend();
+  const ProcessGrid grid = layout_.process_grid;
   world.agree([&] {
-    const Decomposition decomposition(geometry, grid, world.size(), options.view_groups);
-    process_grid_ = decomposition.process_grid();
-    for (Index slab = 0; slab < process_grid_.slabs; ++slab)
-      shares.push_back(decomposition.share(slab, process_grid_.group_of(world.rank())));
-    share_ = shares[process_grid_.slab_of(world.rank())];
+    const Decomposition& decomposition = planner.planner().decomposition();
+    const ViewGroup group =
+        decomposition.view_group(grid.view_groups, grid.group_of(rank_), layout_.batching);
+    const std::vector<Share> shares = decomposition.shares(group, layout_.cuts);
+    share_ = shares[grid.slab_of(rank_)];
     part_ = decomposition.subproblem(share_);
-    coverage_ = coverage_of(geometry, grid);
-  });
-  // First for the large arrays alone, since planning the rest takes time and memory that grow with them.
-  session.require_memory(caller_bytes(part_, coverage_));
-  ProjectorChoice choice;
-  world.agree([&] {
-    exchange_ = plan_exchange(shares, process_grid_.slab_of(world.rank()), geometry.detector.columns);
-    choice = choose_projector(
-        backend, part_, options.precision == "full" ? Precision::full : Precision::automatic, options.kernel);
-  });
-  links_ = std::make_unique<GridLinks>(backend, world, process_grid_, transport_);
-  session.require_memory(caller_bytes(part_, coverage_) + choice.workspace_bytes +
-                         DistributedOperator::workspace(exchange_));
-  world.agree([&] {
+    exchange_size_ = exchange_sizes(shares)[grid.slab_of(rank_)];
+    exchange_ =
+        plan_exchange(shares, grid.slab_of(rank_), layout_.stages_of(group.batches), layout_.round_views);
     owned_rows_ = {backend, exchange_.owned_rows};
-    projector_ = std::make_unique<DistributedOperator>(backend, choice.kind.make(part_), exchange_, *links_,
-                                                       session.profile());
+    store_.emplace(backend, layout_.store, planner.options().scratch.value_or(""));
   });
+  if (played) {
+    links_.emplace(rank_, grid, layout_.shares_rows);
+  } else {
+    links_.emplace(backend, world, grid, layout_.shares_rows, planner.transport());
+  }
+}
 
-  peak_updates_per_second_ = choice.kind.peak_updates_per_second;
-  const std::vector<std::string> names = world.gather_all(choice.kind.name);
-  std::set<std::string> distinct(names.begin(), names.end());
-  distinct.erase("");
-  kernel_ = fmt::format("{}", fmt::join(distinct, ", "));
+Index DistributedProblem::spare_bytes(const Array& held) const {
+  const Holding holding{share_.slab, share_.rows, share_.view_count(), exchange_size_};
+  return planner_.planner().model().memory_bytes(layout_, holding) - owned_rows_.size() -
+         Store::workspace_bytes(layout_.store) -
+         (layout_.store.streams() ? 0 : bytes_of<float>(held.extent().size()));
 }
 
 LinearSystem DistributedProblem::system() {
-  return {session_.backend(),
-          *projector_,
+  Session& session = planner_.session();
+  const CostModel& model = planner_.planner().model();
+  session.world().agree([&] {
+    if (operator_) return;
+    const bool streams = layout_.store.streams();
+    const Stages stages{layout_.stages_of(share_.batches), layout_.parts_of(share_.slab.size())};
+    std::unique_ptr<LocalOperator> local;
+    if (streams) {
+      local =
+          std::make_unique<StreamedOperator>(*store_, model.kind(), part_, share_.batches, layout_.stream);
+    } else {
+      local = std::make_unique<ResidentOperator>(*store_, model.kind(), part_, stages);
+    }
+    operator_.emplace(
+        *store_, std::move(local), stages, exchange_,
+        RowExchange::buffers_for(exchange_size_, part_.scan_extent(), layout_.round_views, streams), *links_,
+        session.profile());
+  });
+  return {*store_,
+          *operator_,
           part_,
-          coverage_,
+          model.coverage(),
           owned_rows_.data(),
-          [&world = session_.world()](double value) { return world.sum(value); }};
-}
-
-Range DistributedProblem::slices_to_write() const {
-  return even_share(share_.slab, process_grid_.view_groups, process_grid_.group_of(session_.world().rank()));
-}
-
-void DistributedProblem::describe() const {
-  const Log& log = session_.log();
-  session_.describe_backend();
-  if (session_.world().size() > 1) {
-    log.line("Ranks", fmt::format("{}: {} by {}, joined by {}", session_.world().size(),
-                                  counted(process_grid_.slabs, "slab"),
-                                  counted(process_grid_.view_groups, "view group"),
-                                  transport_ == TransportKind::nccl ? "NCCL" : "MPI"));
-  }
-  if (kernel_.empty()) {
-    log.warn(
-        "the grid lies wholly outside the beam, so the result is zero. Check --origin, --size and the "
-        "geometry");
-  } else {
-    log.line("Kernel", kernel_);
-  }
+          [&world = session.world()](double value) { return world.sum(value); }};
 }
 
 }  // namespace strata

@@ -1,49 +1,51 @@
-// A geometry and a grid, spread over the ranks, with the projector pair that joins them.
+// One rank's part of some slices, laid out as planned, with the operator that joins it to the others.
 #pragma once
 
-#include "app/session.hpp"
+#include "app/shared_planner.hpp"
 #include "mpi/distributed_operator.hpp"
-#include "solvers/linear_system.hpp"
 
 namespace strata {
 
 class DistributedProblem {
  public:
-  using BytesNeeded = std::function<Index(const Subproblem&, const Coverage&)>;
+  /// Collective. With `played`, it is that rank of the plan, without its peers.
+  DistributedProblem(SharedPlanner& planner, Range slices, std::optional<Index> played = std::nullopt);
 
-  /// Collective. It refuses the job unless the projector fits in memory beside what the caller will allocate.
-  DistributedProblem(Session& session, const Options& options, const ScanGeometry& geometry, const Grid& grid,
-                     const BytesNeeded& caller_bytes);
-
+  Range slices() const { return layout_.slices(); }
   const Share& share() const { return share_; }
   const Subproblem& part() const { return part_; }
+  Store& store() { return *store_; }
+  const GridLinks& links() const { return *links_; }
   const std::vector<std::uint8_t>& owned_rows() const { return exchange_.owned_rows; }
+  const std::uint8_t* owned_rows_in_compute_memory() const { return owned_rows_.data(); }
+
+  /// The planned memory that is still free while the rank holds only `held`.
+  Index spare_bytes(const Array& held) const;
+
+  /// For each of the two buffers between an array and a file, which come on top of the plan.
+  Index file_buffer_bytes() const { return planner_.planner().model().machine().memory / 32; }
+
+  /// Collective. The first call makes the operator, so data is best loaded before it.
   LinearSystem system();
 
-  /// A slab's ranks all hold it, so each writes a part.
-  Range slices_to_write() const;
-
-  /// The kernels that the ranks chose.
-  const std::string& kernel() const { return kernel_; }
-
-  /// This rank's; 0 if unknown.
-  double peak_updates_per_second() const { return peak_updates_per_second_; }
-
-  void describe() const;
+  /// A slab's ranks all hold it, so each writes a part. Counted from the slab's first.
+  Range slices_to_write() const {
+    return even_share({0, share_.slab.size()}, layout_.process_grid.view_groups,
+                      layout_.process_grid.group_of(rank_));
+  }
 
  private:
-  Session& session_;
-  ProcessGrid process_grid_;
-  TransportKind transport_;
+  SharedPlanner& planner_;
+  Layout layout_;
+  Index rank_;
   Share share_;
   Subproblem part_;
-  Coverage coverage_;
+  ExchangeSize exchange_size_;
   ExchangePlan exchange_;
-  std::string kernel_;
-  double peak_updates_per_second_ = 0;
-  std::unique_ptr<GridLinks> links_;
+  std::optional<GridLinks> links_;
   Buffer<std::uint8_t> owned_rows_;
-  std::unique_ptr<DistributedOperator> projector_;
+  std::optional<Store> store_;
+  std::optional<DistributedOperator> operator_;
 };
 
 }  // namespace strata

@@ -1,13 +1,9 @@
-#include <iostream>
-#include <nlohmann/json.hpp>
-
 #include "app/commands.hpp"
+#include "app/report_json.hpp"
 #include "app/setup.hpp"
 
 namespace strata {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct Findings {
   ScanFile scan;
@@ -50,16 +46,11 @@ Json as_json(const Findings& found) {
   if (found.values) json["values"] = name_of(*found.values);
   if (found.setup) {
     const GeometrySpec& spec = found.setup->resolved.spec;
-    const Grid& grid = found.setup->grid;
     json["geometry"] = name_of(found.setup->geometry().beam);
     json["length_units"] = found.setup->resolved.unit();
     if (!spec.angles.empty()) json["angles"] = spec.angles;
-    for (const OrbitField& field : kOrbitFields) {
-      if (const auto value = spec.orbit.*field.member) json[field.key()] = *value;
-    }
-    json["size"] = {grid.nx, grid.ny, grid.nz};
-    json["voxel_size"] = grid.voxel;
-    json["origin"] = {grid.origin.x, grid.origin.y, grid.origin.z};
+    add_orbit(json, spec.orbit);
+    add_grid(json, found.setup->grid);
   }
   json["assumptions"] = found.remarks.assumptions;
   json["warnings"] = found.remarks.warnings;
@@ -72,10 +63,7 @@ void run_inspect(const Communicator& world, Options options) {
   world.agree([&] {
     if (world.rank() != 0) return;
     const Findings found = examine(options);
-    if (options.json) {
-      std::cout << as_json(found).dump(-1, ' ', false, Json::error_handler_t::replace) << std::endl;
-      return;
-    }
+    if (options.json) return print(as_json(found));
     const Log log(true);
     describe(log, found.scan, found.values);
     if (found.setup) describe(log, *found.setup);

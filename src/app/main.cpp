@@ -1,48 +1,55 @@
-#include <csignal>
 #include <iostream>
 
 #include "app/command_line.hpp"
 #include "app/commands.hpp"
+#include "core/signals.hpp"
 #include "io/hdf5.hpp"
 
 namespace strata {
 namespace {
 
-void run(const Communicator& world, int argc, const char* const* argv) {
+ExitStatus run(const Communicator& world, int argc, const char* const* argv) {
   Request request;
   world.agree([&] { request = parse_command_line(argc, argv); });
   if (const auto* text = std::get_if<std::string>(&request)) {
     if (world.rank() == 0) std::cout << *text << std::flush;
-    return;
+    return ExitStatus::done;
   }
   const Options& options = std::get<Options>(request);
   switch (options.command) {
     case Command::recon:
       return run_recon(world, options);
     case Command::simulate:
-      return run_simulate(world, options);
+      run_simulate(world, options);
+      break;
     case Command::project:
-      return run_project(world, options);
+      run_project(world, options);
+      break;
     case Command::backproject:
-      return run_backproject(world, options);
-    case Command::bench:
-      return run_bench(world, options);
+      run_backproject(world, options);
+      break;
     case Command::inspect:
-      return run_inspect(world, options);
+      run_inspect(world, options);
+      break;
+    case Command::plan:
+      run_plan(world, options);
+      break;
+    case Command::bench:
+      run_bench(world, options);
+      break;
   }
+  return ExitStatus::done;
 }
 
 void report(const std::string& message) { std::cerr << "strata: error: " + message + "\n"; }
 
 ExitStatus run_on_all_ranks(int argc, const char* const* argv) {
+  handle_signals();
   hdf5::start();
   const MpiSession mpi;
   const Communicator world = Communicator::world();
-  // A file-size limit then fails a write, which is reported, and does not kill the process.
-  if (std::signal(SIGXFSZ, SIG_IGN) == SIG_ERR) throw RunError("cannot set a signal handler");
   try {
-    run(world, argc, argv);
-    return ExitStatus::done;
+    return run(world, argc, argv);
   } catch (const AgreedError& error) {
     if (world.rank() == 0) report(error.what());
     return error.status();

@@ -43,7 +43,11 @@ class TableBuilder {
 
   void add(const std::vector<Command>& commands, std::string name, OptionSpec::Target target,
            std::string form, std::string help) {
-    if (std::find(commands.begin(), commands.end(), command_) == commands.end()) return;
+    const auto listed = [&](Command command) {
+      return std::find(commands.begin(), commands.end(), command) != commands.end();
+    };
+    // A plan takes all of a reconstruction's options, so that the same deck or command line serves both.
+    if (!listed(command_) && !(command_ == Command::plan && listed(Command::recon))) return;
     table_.push_back({group_, std::move(name), target, std::move(form), std::move(help)});
   }
 
@@ -84,7 +88,7 @@ std::vector<OptionSpec> option_table(Options& o) {
   using enum Command;
   const std::vector all{recon, simulate, project, backproject, inspect, bench};
   const std::vector scan_readers{recon, backproject, inspect};
-  const std::vector scan_writers{simulate, project, bench};
+  const std::vector scan_writers{simulate, project, plan, bench};
   const std::vector writers{recon, simulate, project, backproject};
   const std::vector projecting{recon, project, backproject, bench};
   TableBuilder table(o.command);
@@ -98,7 +102,9 @@ std::vector<OptionSpec> option_table(Options& o) {
             "What the pixels are [counts if there are flats, else line integrals]");
 
   table.group("Benchmark");
-  table.add({bench}, "problem", &o.problem, kBenchProblemNames,
+  table.add({plan}, "problem", &o.problem, bench_problem_names(),
+            "Plan a benchmark problem in place of a scan");
+  table.add({bench}, "problem", &o.problem, bench_problem_names(),
             "The problem; --size scales it, and the other options change it [all]");
   table.add({bench}, "iterations", &o.iterations, "N", "Timed repeats, of which the median counts [3]");
   table.add({bench}, "kernel", &o.kernel, "NAME", "Run this kernel in place of the fastest");
@@ -149,8 +155,39 @@ std::vector<OptionSpec> option_table(Options& o) {
   table.add(projecting, "transport", &o.transport, "auto|nccl|mpi",
             "How ranks exchange data [nccl if every rank has its own GPU]");
   table.add(projecting, "view-groups", &o.view_groups, "G",
-            "Split the views G ways, and the volume into ranks / G slabs [by memory]");
-  table.add({inspect, bench}, "json", &o.json, "true|false", "Print one JSON object and nothing else");
+            "Split the views G ways, and the volume into ranks / G slabs [as planned]");
+  table.add(projecting, "slabs", &o.slabs, "auto|even|Z,Z,...",
+            "Where slabs begin: so as to take equal time, evenly, or at these slices [auto]");
+  table.add(projecting, "memory", &o.memory, "SIZE",
+            "The back end's memory for a rank's arrays, as 64GiB; a larger job streams [what is free]");
+  table.add(projecting, "host-memory", &o.host_memory, "SIZE", "A rank's memory on the host [what is free]");
+  table.add(projecting, "scratch", &o.scratch, "DIR",
+            "Stream from files here what does not fit on the host [none]");
+  table.add({recon, simulate, project, backproject, bench}, "peer-timeout", &o.peer_timeout, "TIME",
+            "End the job when a rank waits this long for another [10m, and more for a large job]");
+  table.add(writers, "trace", &o.trace, "FILE",
+            "Write each rank's times, memory and traffic as a Chrome trace");
+  table.add({inspect, plan, bench}, "json", &o.json, "true|false", "Print one JSON object and nothing else");
+
+  table.group("Checkpoints");
+  table.add({recon}, "checkpoint", &o.checkpoint, "PATH",
+            "Where the run's state is kept [OUTPUT.checkpoint]");
+  table.add({recon}, "checkpoint-every", &o.checkpoint_every, "ITERATIONS",
+            "Write it after every so many iterations");
+  table.add({recon}, "checkpoint-interval", &o.checkpoint_interval, "TIME",
+            "Write it this often, as 90s, 30m or 2h [30m, if no count is given]");
+  table.add({recon}, "wall-time", &o.wall_time, "TIME",
+            "Write it and stop before the run has taken this long, as on SIGUSR1");
+  table.add({recon}, "resume", &o.resume, "true|false", "Continue from it if it exists");
+
+  table.group("Cluster");
+  table.add({plan}, "ranks", &o.ranks, "P", "Plan for this many ranks [1]");
+  table.add({bench}, "ranks", &o.ranks, "P", "Play single ranks of a job on this many, and project its time");
+  table.add({bench}, "rank", &o.rank, "R,R,...", "The ranks to play [those that the plan finds slowest]");
+  table.add({plan, bench}, "ranks-per-node", &o.ranks_per_node, "N",
+            "Ranks on a node [4 with GPUs, else this machine's cores]");
+  table.add({plan, bench}, "bandwidth", &o.bandwidth, "WITHIN BETWEEN",
+            "A rank's GB/s within a node and between nodes [300 25 with GPUs, else 3 3]");
   return table.finish();
 }
 

@@ -11,7 +11,7 @@
 
 namespace strata {
 
-enum class Command { recon, simulate, project, backproject, inspect, bench };
+enum class Command { recon, simulate, project, backproject, inspect, plan, bench };
 
 struct CommandInfo {
   Command command;
@@ -32,6 +32,9 @@ inline constexpr std::array kCommands{
                 "strata backproject scan.h5 -o volume.h5"},
     CommandInfo{Command::inspect, "inspect", "Show what is found in a scan, and what is assumed",
                 "strata inspect scan.h5"},
+    CommandInfo{Command::plan, "plan",
+                "Show how a reconstruction would be spread over ranks, and what it would take",
+                "strata plan scan.h5 --ranks 16 --backend cuda"},
     CommandInfo{Command::bench, "bench", "Time and check the projectors and a SIRT iteration",
                 "strata bench --problem cone-odd --size 300 300 300"},
 };
@@ -68,8 +71,16 @@ struct Options {
 
   Text problem, kernel;
 
-  Text backend, transport;
+  Text backend, transport, slabs, memory, host_memory, scratch, peer_timeout, trace;
   Count view_groups;
+
+  Text checkpoint, checkpoint_interval, wall_time;
+  Count checkpoint_every;
+  bool resume = false;
+
+  Count ranks, ranks_per_node;
+  Text rank;
+  std::vector<double> bandwidth;
 };
 
 struct OptionSpec {
@@ -86,7 +97,7 @@ struct OptionSpec {
   bool is_positional() const { return name == "scan" || name == "volume"; }
 
   /// Whether it shapes the result, and so belongs in the settings that repeat a run on any machine.
-  bool is_stored() const { return group != "Running" && name != "output"; }
+  bool is_stored() const { return group != "Running" && group != "Checkpoints" && name != "output"; }
 
   int value_count() const;
 

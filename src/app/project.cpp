@@ -24,45 +24,41 @@ Setup setup_from_volume(Options& options, const hdf5::Reader& file, Extent exten
   return setup_for_writing(options, stored.in_millimetres ? options.voxel_size : std::nullopt, remarks);
 }
 
-void load_slab(const hdf5::Dataset& dataset, Range slab, Backend& backend, Field& volume) {
+void load_slab(const hdf5::Dataset& dataset, const DistributedProblem& problem, Backend& backend,
+               Array& volume) {
   const Extent extent = volume.extent();
-  const Index chunk = dataset.chunk().planes;
+  const Index slice_bytes = bytes_of<float>(extent.plane_size());
+  const Index chunk =
+      clamped<Index>(problem.spare_bytes(volume) / 2 / slice_bytes, 1, dataset.chunk().planes);
   const Index length =
-      divide_up(planes_per_piece(extent.planes, bytes_of<float>(extent.plane_size())), chunk) * chunk;
-  Uploader<float> uploader(backend, lesser(length, extent.planes) * extent.plane_size());
-  for_each_piece(slab, length, [&](Range slices) {
-    const Index count = slices.size() * extent.plane_size();
-    uploader.upload(volume.plane(slices.first - slab.first), count, [&](float* host) {
-      dataset.read(slices, {0, extent.rows}, host);
-      if (!all_finite({host, static_cast<std::size_t>(count)}))
-        throw InputError("{} holds a value that is not finite. Replace it", dataset.label());
-    });
+      divide_up(planes_per_piece(extent.planes, slice_bytes, problem.file_buffer_bytes()), chunk) * chunk;
+  upload(backend, volume, length, [&](Range slices, std::span<float> values) {
+    dataset.read(slices.shifted(problem.share().slab.first), {0, extent.rows}, values.data());
+    if (!all_finite(values))
+      throw InputError("{} holds a value that is not finite. Replace it", dataset.label());
   });
-  backend.synchronize();
 }
 
 /// Rows that no rank holds see no voxel, and keep the zeros of a new file.
-void write_owned_rows(const DistributedProblem& problem, const Field& scan, Backend& backend,
+void write_owned_rows(const DistributedProblem& problem, const Array& scan, Backend& backend,
                       SharedOutput& output) {
   const Extent held = scan.extent();
   const Extent whole{0, problem.part().geometry.detector.rows, held.columns};
   const std::vector<Index> views = problem.share().view_list();
-  download(
-      backend, {0, held.planes}, held.plane_size(),
-      [&](Range positions) { return scan.plane(positions.first); },
-      [&](Range positions, const float* host) {
-        for (Index position = positions.first; position < positions.end; ++position) {
-          const std::span owned(&problem.owned_rows()[position * held.rows], held.rows);
-          for (auto run = std::find(owned.begin(), owned.end(), 1); run != owned.end();) {
-            const auto run_end = std::find(run, owned.end(), 0);
-            const Index row = run - owned.begin();
-            output.write(kDataPath, whole.offset(views[position], problem.share().rows.first + row, 0),
-                         {host + held.offset(position - positions.first, row, 0),
-                          static_cast<std::size_t>((run_end - run) * held.columns)});
-            run = std::find(run_end, owned.end(), 1);
-          }
-        }
-      });
+  download(backend, scan, {0, held.planes}, problem.file_buffer_bytes(),
+           [&](Range positions, std::span<const float> values) {
+             for (Index position = positions.first; position < positions.end; ++position) {
+               const std::span owned(&problem.owned_rows()[position * held.rows], held.rows);
+               for (auto run = std::find(owned.begin(), owned.end(), 1); run != owned.end();) {
+                 const auto run_end = std::find(run, owned.end(), 0);
+                 const Index row = run - owned.begin();
+                 output.write(kDataPath, whole.offset(views[position], problem.share().rows.first + row, 0),
+                              values.subspan(held.offset(position - positions.first, row, 0),
+                                             (run_end - run) * held.columns));
+                 run = std::find(run_end, owned.end(), 1);
+               }
+             }
+           });
 }
 
 }  // namespace
@@ -81,32 +77,28 @@ void run_project(const Communicator& world, Options options) {
     require_volume_axes(file, *options.dataset);
     setup = setup_from_volume(options, file, dataset->extent(), remarks);
   });
-  DistributedProblem problem(
-      session, options, setup.geometry(), setup.grid,
-      [](const Subproblem& part, const Coverage& /*coverage*/) {
-        return bytes_of<float>(part.volume_extent().size() + part.scan_extent().size());
-      });
+  SharedPlanner planner(session, options, setup.geometry(), setup.grid, {});
+  DistributedProblem problem(planner, {0, setup.grid.nz});
   SharedOutput output(session, options, {{kDataPath, setup.geometry().extent()}});
   session.log().line("Volume", dataset->label());
   describe(session.log(), setup);
   describe(session.log(), remarks);
-  problem.describe();
+  planner.describe();
 
-  std::optional<Field> volume;
-  std::optional<Field> scan;
+  std::optional<Array> volume;
+  std::optional<Array> scan;
   world.agree([&] {
-    volume.emplace(backend, problem.part().volume_extent());
-    scan.emplace(backend, problem.part().scan_extent());
-    session.profile().measure(Phase::read,
-                              [&] { load_slab(*dataset, problem.share().slab, backend, *volume); });
+    volume = problem.store().make(problem.part().volume_extent());
+    session.profile().measure(Phase::read, [&] { load_slab(*dataset, problem, backend, *volume); });
+    scan = problem.store().make(problem.part().scan_extent());
   });
-  problem.system().projector.forward(*volume, *scan);
+  problem.system().projector.forward(*volume, *scan, {});
   world.agree([&] {
     session.profile().measure(Phase::write, [&] { write_owned_rows(problem, *scan, backend, output); });
   });
   output.finish(options, [&](hdf5::Writer& file) {
     write_scan_description(file, setup.resolved, name_of(Values::line_integrals));
-    file.set("/process", "kernel", problem.kernel());
+    file.set("/process", "kernel", planner.planner().model().kind().name);
   });
   session.report();
 }

@@ -2,12 +2,10 @@
 
 #include "core/text.hpp"
 #include "io/pipeline.hpp"
-#include "io/preview.hpp"
 
 namespace strata {
 
-ScanToVolume::ScanToVolume(const Communicator& world, Options options,
-                           const DistributedProblem::BytesNeeded& own_bytes)
+ScanToVolume::ScanToVolume(const Communicator& world, Options options, const Needs& needs)
     : options_(std::move(options)), session_(world, options_) {
   Remarks remarks;
   world.agree([&] {
@@ -18,27 +16,35 @@ ScanToVolume::ScanToVolume(const Communicator& world, Options options,
     setup_ = setup_for_reading(options_, *scan_, remarks);
     if (options_.command == Command::recon) remark_on_arc(setup_.resolved, remarks);
   });
-  problem_.emplace(session_, options_, setup_.geometry(), setup_.grid,
-                   [&](const Subproblem& part, const Coverage& coverage) {
-                     return bytes_of<float>(part.scan_extent().size()) + own_bytes(part, coverage);
-                   });
+  planner_.emplace(session_, options_, setup_.geometry(), setup_.grid, needs);
+  planner_->plan(planner_->block_from(0));
   output_.emplace(session_, options_, SharedOutput::Arrays{{kDataPath, setup_.grid.extent()}});
+  preview_.emplace(setup_.grid.extent());
   describe(session_.log(), *scan_, values_);
   describe(session_.log(), setup_);
   describe(session_.log(), remarks);
-  problem_->describe();
+  planner_->describe();
 }
 
-const Field& ScanToVolume::load() {
-  RepairCounts repairs{};
+Array ScanToVolume::load(DistributedProblem& problem) {
+  std::optional<Array> scan;
   session_.world().agree([&] {
     session_.profile().measure(Phase::read, [&] {
-      line_integrals_.emplace(session_.backend(), problem_->part().scan_extent());
-      repairs =
-          load_scan(*scan_, values_, {problem_->share().views, problem_->share().rows, system().owned_rows},
-                    session_.backend(), *line_integrals_);
+      scan = problem.store().make(problem.part().scan_extent());
+      const RepairCounts repairs =
+          load_scan(*scan_, values_,
+                    {problem.share().views, problem.share().rows, problem.owned_rows_in_compute_memory(),
+                     problem.spare_bytes(*scan)},
+                    session_.backend(), *scan);
+      for (std::size_t kind = 0; kind < repairs.size(); ++kind) repairs_.at(kind) += repairs.at(kind);
     });
   });
+  if (problem.slices().end == setup_.grid.nz) report_repairs();
+  return std::move(*scan);
+}
+
+void ScanToVolume::report_repairs() {
+  RepairCounts repairs = repairs_;
   for (Index& count : repairs) count = session_.world().sum(count);
   const Log& log = session_.log();
   if (repairs[kFilled] > 0)
@@ -52,35 +58,37 @@ const Field& ScanToVolume::load() {
                     "air. Check the flats",
                     counted(repairs[kUnlit], "pixel")));
   }
-  return *line_integrals_;
 }
 
-void ScanToVolume::save(const Field& volume, const std::string& value_unit,
-                        const std::function<void(hdf5::Writer&)>& annotate) {
-  const Communicator& world = session_.world();
-  const Index slice_size = volume.extent().plane_size();
-  Preview preview(setup_.grid.extent());
-  world.agree([&] {
+void ScanToVolume::save(const DistributedProblem& problem, const Array& volume) {
+  session_.world().agree([&] {
     session_.profile().measure(Phase::write, [&] {
       download(
-          session_.backend(), problem_->slices_to_write(), slice_size,
-          [&](Range slices) { return volume.plane(slices.first - problem_->share().slab.first); },
-          [&](Range slices, const float* host) {
-            const std::span values(host, slices.size() * slice_size);
+          session_.backend(), volume, problem.slices_to_write(), problem.file_buffer_bytes(),
+          [&](Range slices, std::span<const float> values) {
             if (!all_finite(values))
               throw RunError(
                   "the volume overflowed, and is not written. Check --values, and the scale of the data");
-            output_->write(kDataPath, slices.first * slice_size, values);
-            for (Index z = slices.first; z < slices.end; ++z)
-              preview.take_from(z, host + (z - slices.first) * slice_size);
+            put(problem.share().slab.first + slices.first, values);
           });
     });
   });
-  world.sum_in_place(preview.samples());
+}
+
+void ScanToVolume::put(Index first, std::span<const float> values) {
+  const Index slice_size = setup_.grid.extent().plane_size();
+  output_->write(kDataPath, first * slice_size, values);
+  for (Index slice = 0; slice < count_of(values) / slice_size; ++slice)
+    preview_->take_from(first + slice, &values[slice * slice_size]);
+}
+
+void ScanToVolume::finish(const std::string& value_unit, const std::function<void(hdf5::Writer&)>& annotate) {
+  const Communicator& world = session_.world();
+  world.sum_in_place(preview_->samples());
   output_->finish(options_, [&](hdf5::Writer& file) {
-    write_grid(file, kDataPath, setup_.grid, length_unit(), value_unit);
+    write_grid(file, kDataPath, setup_.grid, setup_.resolved.unit(), value_unit);
     write_geometry_used(file, setup_.geometry());
-    file.set("/process", "kernel", problem_->kernel());
+    file.set("/process", "kernel", planner_->planner().model().kind().name);
     annotate(file);
   });
   if (world.rank() == 0) {
@@ -91,7 +99,7 @@ void ScanToVolume::save(const Field& volume, const std::string& value_unit,
         throw RunError("{} exists and is kept, so it does not show this volume. --overwrite replaces it",
                        picture.string());
       }
-      preview.save_png(picture);
+      preview_->save_png(picture);
       session_.log().line("Wrote", picture.string());
     } catch (const RunError& error) {
       session_.log().warn(error.what());

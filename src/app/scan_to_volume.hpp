@@ -4,35 +4,47 @@
 #include "app/distributed_problem.hpp"
 #include "app/setup.hpp"
 #include "app/shared_output.hpp"
+#include "io/preview.hpp"
 
 namespace strata {
 
-/// Every method is collective, apart from the accessors.
+/// Every method is collective, apart from the accessors and put().
 class ScanToVolume {
  public:
-  /// Makes every check that needs no pixels. `own_bytes` is what the command will allocate.
-  ScanToVolume(const Communicator& world, Options options, const DistributedProblem::BytesNeeded& own_bytes);
+  /// Makes every check that needs no pixels. `needs` counts the measured scan.
+  ScanToVolume(const Communicator& world, Options options, const Needs& needs);
 
   Session& session() { return session_; }
-  LinearSystem system() { return problem_->system(); }
-  const char* length_unit() const { return setup_.resolved.unit(); }
+  SharedPlanner& planner() { return *planner_; }
+  SharedOutput& output() { return *output_; }
+  const Options& options() const { return options_; }
+  const Setup& setup() const { return setup_; }
+  const ScanFile& scan() const { return *scan_; }
 
-  /// This rank's views and rows, as line integrals.
-  const Field& load();
+  /// This rank's views and rows for the problem's slices, as line integrals.
+  Array load(DistributedProblem& problem);
 
-  /// Writes the volume and its picture, and closes the log. `annotate` adds to the file.
-  void save(const Field& volume, const std::string& value_unit,
-            const std::function<void(hdf5::Writer&)>& annotate);
+  /// Writes the problem's slices.
+  void save(const DistributedProblem& problem, const Array& volume);
+
+  /// Writes whole slices, from `first` on. Each slice is put once, by one rank.
+  void put(Index first, std::span<const float> values);
+
+  /// Completes the volume and its picture, and closes the log. `annotate` adds to the file.
+  void finish(const std::string& value_unit, const std::function<void(hdf5::Writer&)>& annotate);
 
  private:
+  void report_repairs();
+
   Options options_;
   Session session_;
   std::optional<ScanFile> scan_;
   Values values_ = Values::line_integrals;
   Setup setup_;
-  std::optional<DistributedProblem> problem_;
+  std::optional<SharedPlanner> planner_;
   std::optional<SharedOutput> output_;
-  std::optional<Field> line_integrals_;
+  std::optional<Preview> preview_;
+  RepairCounts repairs_{};
 };
 
 }  // namespace strata

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include "app/quantities.hpp"
+#include "app/trace_file.hpp"
 #include "core/host.hpp"
 #include "core/text.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
@@ -33,8 +35,13 @@ void require_joined_ranks(const Communicator& world) {
 }  // namespace
 
 Session::Session(const Communicator& world, const Options& options)
-    : world_(world), node_(world.node()), log_(world.rank() == 0) {
-  world.agree([&] { require_joined_ranks(world); });
+    : world_(world), node_(world.node()), log_(world.rank() == 0), trace_(options.trace) {
+  world.agree([&] {
+    require_joined_ranks(world);
+    peer_timeout_ = parse_seconds(options.peer_timeout, "--peer-timeout");
+    if (trace_ && world.rank() == 0 && options.command != Command::plan) check_trace_file(options);
+  });
+  allow_waits_of(0);
   choose_backend(options.backend.value_or("auto"));
 }
 
@@ -98,6 +105,19 @@ TransportKind Session::choose_transport(const Options& options) const {
   return TransportKind::nccl;
 }
 
+Hardware Session::hardware() const {
+  const bool has_gpu = !backend_->computes_on_host();
+  const Index sharers = ranks_sharing_memory();
+  return {has_gpu, world_.min(has_gpu ? usable_gpu_memory(backend_->memory_available(), sharers) : 0),
+          world_.min(usable_host_memory(host_memory_available(), node_.size())),
+          world_.max(Index{node_.size()})};
+}
+
+void Session::allow_waits_of(double seconds) const {
+  constexpr double kLeastDeadline = 600;
+  set_peer_deadline(peer_timeout_.value_or(kLeastDeadline + seconds));
+}
+
 void Session::require_memory(Index bytes) const {
   const Communicator sharers = memory_sharers();
   const Index needed = sharers.sum(bytes);
@@ -116,10 +136,11 @@ void Session::report() const {
   const double total = since_start_.seconds();
   double other = total;
   std::string phases;
-  for (std::size_t phase = 0; phase < kPhaseNames.size(); ++phase) {
-    other -= profile_.seconds().at(phase);
-    const double slowest = world_.max(profile_.seconds().at(phase));
-    if (slowest > 0) phases += fmt::format("{} {}, ", kPhaseNames.at(phase), format_duration(slowest));
+  for (const Phase phase : kPhases) {
+    if (runs_beside(phase)) continue;
+    other -= profile_.seconds(phase);
+    if (const double slowest = world_.max(profile_.seconds(phase)); slowest > 0)
+      phases += fmt::format("{} {}, ", name_of(phase), format_duration(slowest));
   }
   log_.line("Time", fmt::format("{}: {}other {}", format_duration(world_.max(total)), phases,
                                 format_duration(world_.max(other))));
@@ -128,6 +149,16 @@ void Session::report() const {
                                        backend_->computes_on_host() ? "CPU" : "GPU",
                                        format_bytes(world_.max(host_memory_peak())),
                                        world_.size() > 1 ? ", for the fullest rank" : ""));
+  const double exchanging = world_.max(profile_.seconds(Phase::rows) + profile_.seconds(Phase::merge));
+  if (const Index traffic = world_.max(traffic_bytes_); traffic > 0) {
+    log_.line(
+        "Traffic",
+        fmt::format(
+            "{} an iteration from the busiest rank; exchanges ran for {} in all, beside the projections",
+            format_bytes(traffic), format_duration(exchanging)));
+  }
+  if (trace_)
+    write_trace_file(world_, *trace_, profile_, {total, backend_->peak_bytes(), traffic_bytes_}, log_);
 }
 
 }  // namespace strata

@@ -1,7 +1,7 @@
 // One command's run on its ranks: the back end that they agree on, their memory, and the closing report.
 #pragma once
 
-#include "app/options.hpp"
+#include "app/plan_inputs.hpp"
 #include "core/log.hpp"
 #include "mpi/transport.hpp"
 
@@ -22,10 +22,20 @@ class Session {
   void describe_backend() const;
   TransportKind choose_transport(const Options& options) const;
 
+  /// What the rank with least has free now.
+  Hardware hardware() const;
+
+  /// Lengthens the default deadline for peers.
+  void allow_waits_of(double seconds) const;
+
+  /// What this rank sent in its latest iteration.
+  void count_traffic(Index bytes) { traffic_bytes_ = bytes; }
+
   /// Refuses the job unless every rank can have its `bytes` of compute memory.
   void require_memory(Index bytes) const;
 
-  /// Time by phase and peak memory, each for the rank that needed most.
+  /// Time by phase, peak memory and traffic, each for the rank that needed most; and the trace, if one is
+  /// wanted.
   void report() const;
 
  private:
@@ -42,6 +52,9 @@ class Session {
   std::unique_ptr<Backend> backend_;
   std::string device_identity_;
   std::string reason_;
+  std::optional<double> peer_timeout_;
+  Options::Text trace_;
+  Index traffic_bytes_ = 0;
 };
 
 }  // namespace strata

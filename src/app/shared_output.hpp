@@ -6,8 +6,8 @@
 #include <map>
 
 #include "app/session.hpp"
+#include "app/shared_file.hpp"
 #include "io/hdf5.hpp"
-#include "io/pending_file.hpp"
 
 namespace strata {
 
@@ -20,17 +20,18 @@ class SharedOutput {
 
   /// `first` counts floats from the start of the array at `path`.
   void write(const std::string& path, Index first, std::span<const float> values);
+  void read(const std::string& path, Index first, std::span<float> values);
+
+  /// Collective. Afterwards every rank can read what any has written.
+  void flush() { file_->flush(); }
 
   /// Collective. Rank 0 adds the provenance, calls `annotate`, and gives the file its name.
   void finish(const Options& resolved, const std::function<void(hdf5::Writer&)>& annotate);
 
  private:
-  void lay_out(const Arrays& arrays);
-
   Session& session_;
   std::filesystem::path destination_;
-  bool overwrite_;
-  std::optional<PendingFile> file_;
+  std::optional<SharedFile> file_;
   std::map<std::string, Index> byte_offsets_;
 };
 

@@ -48,13 +48,12 @@ void stream_out(Session& session, SharedOutput& output, const std::string& path,
   Buffer<float> computed(session.backend(),
                          planes_per_piece(planes.size(), bytes_of<float>(plane_size)) * plane_size);
   download(
-      session.backend(), planes, plane_size,
-      [&](Range piece) {
-        session.backend().run(operation(piece, computed.data()), {piece.size(), extent.rows, extent.columns});
-        return computed.data();
-      },
+      session.backend(), planes, plane_size, kLargestPieceBytes,
       [&](Range piece, float* host) {
-        const std::span values(host, piece.size() * plane_size);
+        session.backend().run(operation(piece, computed.data()), {piece.size(), extent.rows, extent.columns});
+        session.backend().copy(host, computed.data(), piece.size() * plane_size);
+      },
+      [&](Range piece, std::span<float> values) {
         if (!all_finite(values))
           throw InputError("the phantom's values overflow. Give it sizes and attenuations in mm and 1/mm");
         for (Index plane = piece.first; plane < piece.end; ++plane)
@@ -81,6 +80,8 @@ void run_simulate(const Communicator& world, Options options) {
   SharedOutput::Arrays arrays{{kDataPath, scan}, {kPhantomPath, setup.grid.extent()}};
   if (options.photons) arrays.insert({{kFlatsPath, frame}, {kDarksPath, frame}});
   session.require_memory(bytes_of<float>(3 * greater(scan.plane_size(), setup.grid.extent().plane_size())));
+  // Drawing noise takes the longest, and ranks may differ by all of it.
+  session.allow_waits_of(1e-6 * static_cast<double>(scan.size() + setup.grid.extent().size()) / world.size());
   SharedOutput output(session, options, arrays);
   session.log().line(
       "Phantom",

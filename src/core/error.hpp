@@ -8,7 +8,7 @@
 
 namespace strata {
 
-enum class ExitStatus { done = 0, failure = 1, bad_input = 2 };
+enum class ExitStatus { done = 0, failure = 1, bad_input = 2, stopped = 75 };
 
 /// Something that the user can mend. The message names the cause and then the remedy.
 class InputError : public std::runtime_error {

@@ -28,21 +28,24 @@ void Log::warn(const std::string& text) const {
   if (speaks_) std::cerr << "strata: warning: " + text + "\n";
 }
 
-Progress::Progress(const Log& log, Index iterations)
-    : log_(log), iterations_(iterations), redraws_(output_is_terminal()) {}
+Progress::Progress(const Log& log, Range iterations, bool by_tenths)
+    : log_(log), iterations_(iterations), by_tenths_(by_tenths), redraws_(output_is_terminal()) {}
 
 void Progress::report(Index iterations_done, double residual) {
   constexpr double kSecondsBetweenRedraws = 0.1;
   constexpr double kSecondsBetweenLines = 30;
-  const bool last = iterations_done == iterations_;
-  const bool ends_a_tenth = iterations_done * 10 / iterations_ != (iterations_done - 1) * 10 / iterations_;
+  const Index all = iterations_.end;
+  const bool last = iterations_done == all;
+  const bool ends_a_tenth = by_tenths_ && iterations_done * 10 / all != (iterations_done - 1) * 10 / all;
   const bool due = since_line_.seconds() >= (redraws_ ? kSecondsBetweenRedraws : kSecondsBetweenLines);
-  if (!log_.speaks() || !(iterations_done == 1 || ends_a_tenth || due)) return;
+  if (!log_.speaks() || !(iterations_done == iterations_.first + 1 || last || ends_a_tenth || due)) return;
 
-  const double each = since_start_.seconds() / static_cast<double>(iterations_done);
-  const std::string text = fmt::format(
-      "{}/{}  residual {:.3e}  {} each, {} remaining", iterations_done, iterations_, residual,
-      format_duration(each), format_duration(each * static_cast<double>(iterations_ - iterations_done)));
+  // An iteration's residual is known once the next has run.
+  const Index ran = greater<Index>(lesser(iterations_done + 1, all) - iterations_.first, 1);
+  const double each = since_start_.seconds() / static_cast<double>(ran);
+  const std::string text =
+      fmt::format("{}/{}  residual {:.3e}  {} each, {} remaining", iterations_done, all, residual,
+                  format_duration(each), format_duration(each * static_cast<double>(all - iterations_done)));
   if (redraws_) {
     std::cout << '\r' << labelled("Iteration", text) << "\033[K" << (last ? "\n" : "") << std::flush;
   } else {

@@ -24,12 +24,14 @@ class Log {
 /// Iterations done and time remaining: one redrawn line on a terminal, plain lines in a batch log.
 class Progress {
  public:
-  Progress(const Log& log, Index iterations);
+  /// Unless `by_tenths`, lines after the first come only as time passes.
+  Progress(const Log& log, Range iterations, bool by_tenths);
   void report(Index iterations_done, double residual);
 
  private:
   Log log_;
-  Index iterations_;
+  Range iterations_;
+  bool by_tenths_;
   bool redraws_;
   Stopwatch since_start_;
   Stopwatch since_line_;

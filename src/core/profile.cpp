@@ -14,4 +14,21 @@ TraceRange::TraceRange(const char* /*name*/) {}
 TraceRange::~TraceRange() = default;
 #endif
 
+void Profile::add(Span span) {
+  constexpr std::size_t kMostSpans = 2000;
+  const std::lock_guard lock(mutex_);
+  seconds_.at(static_cast<std::size_t>(span.phase)) += span.end - span.start;
+  if (spans_.size() < kMostSpans) spans_.push_back(span);
+}
+
+double Profile::seconds(Phase phase) const {
+  const std::lock_guard lock(mutex_);
+  return seconds_.at(static_cast<std::size_t>(phase));
+}
+
+std::vector<Profile::Span> Profile::spans() const {
+  const std::lock_guard lock(mutex_);
+  return spans_;
+}
+
 }  // namespace strata

@@ -66,6 +66,9 @@ struct Grid {
   Extent extent() const { return {nz, ny, nx}; }
   STRATA_PORTABLE Index size(int axis) const { return axis == 0 ? nx : axis == 1 ? ny : nz; }
 
+  /// The voxel indices of the slices `slab` along an axis.
+  Range held(Range slab, int axis) const { return axis == 2 ? slab : Range{0, size(axis)}; }
+
   /// The point at voxel coordinates `index`.
   STRATA_PORTABLE Vec3 position(Vec3 index) const {
     return origin + voxel * (index - Vec3{middle(nx), middle(ny), middle(nz)});

@@ -19,6 +19,12 @@ std::vector<Map> map_views(const Subproblem& part, Map (*make)(Beam, const View&
 std::vector<PixelMap<float>> Subproblem::pixel_maps() const { return map_views(*this, &pixel_map<float>); }
 std::vector<RayMap<float>> Subproblem::ray_maps() const { return map_views(*this, &ray_map<float>); }
 
+Subproblem Subproblem::with_views(Range positions) const {
+  const auto first = geometry.views.begin();
+  return {
+      grid, slab, {geometry.beam, geometry.detector, {first + positions.first, first + positions.end}}, rows};
+}
+
 std::vector<int> Subproblem::views_driven_by(int axis) const {
   std::vector<int> driven;
   for (int view = 0; view < count_of(geometry.views); ++view) {
@@ -41,6 +47,13 @@ std::optional<SliceRows> slicewise_form(const Subproblem& part) {
     }
   }
   return form;
+}
+
+bool separates_in_z(const Subproblem& part) {
+  const std::optional<SliceRows> form = slicewise_form(part);
+  return form && std::abs(form->first_row - std::round(form->first_row)) +
+                         std::abs(std::abs(form->rows_per_slice) - 1) * static_cast<double>(part.grid.nz) <
+                     kPositionTolerance;
 }
 
 }  // namespace strata

@@ -18,7 +18,10 @@ struct Subproblem {
   bool empty() const { return volume_extent().size() == 0 || scan_extent().size() == 0; }
 
   /// The voxel indices that are held along an axis.
-  Range held(int axis) const { return axis == 2 ? slab : Range{0, grid.size(axis)}; }
+  Range held(int axis) const { return grid.held(slab, axis); }
+
+  /// The same, with only the views at these positions.
+  Subproblem with_views(Range positions) const;
 
   std::vector<PixelMap<float>> pixel_maps() const;
   std::vector<RayMap<float>> ray_maps() const;
@@ -35,5 +38,12 @@ struct SliceRows {
 };
 
 std::optional<SliceRows> slicewise_form(const Subproblem& part);
+
+/// Whether each slice falls on a row of its own, so that no ray joins two slices.
+bool separates_in_z(const Subproblem& part);
+
+inline Subproblem whole_problem(const ScanGeometry& geometry, const Grid& grid) {
+  return {grid, {0, grid.nz}, geometry, {0, geometry.detector.rows}};
+}
 
 }  // namespace strata

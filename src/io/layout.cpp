@@ -29,13 +29,17 @@ void write_vectors(hdf5::Writer& file, const std::string& group, const ScanGeome
 
 }  // namespace
 
+void require_known_format(const std::string& file, double version) {
+  if (version > kFormatVersion) {
+    throw InputError(
+        "{} has format version {}, and this release reads up to {}. Use a later release of Strata", file,
+        version, kFormatVersion);
+  }
+}
+
 hdf5::Reader open_input(const std::filesystem::path& path) {
   hdf5::Reader file(path);
-  if (const auto version = file.number("/", "strata_format_version"); version > kFormatVersion) {
-    throw InputError(
-        "{} has format version {}, and this release reads up to {}. Use a later release of Strata",
-        file.name(), *version, kFormatVersion);
-  }
+  require_known_format(file.name(), file.number("/", "strata_format_version").value_or(0));
   return file;
 }
 

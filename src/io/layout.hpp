@@ -14,7 +14,10 @@ inline const std::string kFlatsPath = "/exchange/data_white";
 inline const std::string kDarksPath = "/exchange/data_dark";
 inline const std::string kPhantomPath = "/phantom/data";
 
-/// Opens a file, unless a later release wrote it in a later format.
+/// Refuses a file that a later release wrote in a later format.
+void require_known_format(const std::string& file, double version);
+
+/// Opens a file of a known format.
 hdf5::Reader open_input(const std::filesystem::path& path);
 
 /// Versions, and the deck that repeats the run.

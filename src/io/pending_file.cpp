@@ -1,14 +1,8 @@
 #include "io/pending_file.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <fstream>
-#include <iostream>
 #include <random>
 
 #include "core/error.hpp"
@@ -19,110 +13,84 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::atomic<const char*> removed_on_signal = nullptr;
-
-extern "C" void remove_and_die(int signal_number) {
-  if (const char* path = removed_on_signal.load()) unlink(path);
-  if (std::signal(signal_number, SIG_DFL) == SIG_ERR || std::raise(signal_number) != 0) _exit(1);
-}
-
-void handle_signals() {
-  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP}) {
-    // A signal that was ignored, as under nohup, stays so.
-    if (std::signal(signal_number, remove_and_die) == SIG_IGN &&
-        std::signal(signal_number, SIG_IGN) == SIG_ERR) {
-      throw RunError("cannot set a signal handler: {}", std::strerror(errno));
-    }
-  }
-}
-
 fs::path folder_of(const fs::path& file) { return fs::absolute(file).parent_path(); }
+
+fs::path temporary_name(const fs::path& destination, std::uint32_t number) {
+  return fmt::format("{}.{:08x}.partial", fs::absolute(destination).string(), number);
+}
 
 }  // namespace
 
-fs::path PendingFile::create_for(const fs::path& destination, bool overwrite) {
+fs::path PendingFile::create_for(const Destination& destination) {
+  const std::string name = destination.path.string();
   std::error_code unreachable;  // creating the file reports it
-  const fs::file_status existing = fs::status(destination, unreachable);
-  if (!destination.has_filename() || (fs::exists(existing) && !fs::is_regular_file(existing))) {
-    throw InputError("the output {} is a folder or a device. Give a file name", destination.string());
-  }
-  if (fs::exists(existing) && !overwrite)
-    throw InputError("the output {} exists. Give another name, or --overwrite", destination.string());
-  fs::path temporary =
-      fmt::format("{}.{:08x}.partial", fs::absolute(destination).string(), std::random_device{}());
+  const fs::file_status existing = fs::status(destination.path, unreachable);
+  if (!destination.path.has_filename() || (fs::exists(existing) && !fs::is_regular_file(existing)))
+    throw InputError("the {} {} is a folder or a device. Give a file name", destination.noun, name);
+  if (fs::exists(existing) && !destination.overwrite)
+    throw InputError("the {} {} exists. Give another name, or --overwrite", destination.noun, name);
+  fs::path temporary = temporary_name(destination.path, std::random_device{}());
   if (!std::ofstream(temporary)) {
     throw InputError("cannot write {}: {}. Give a path in a folder that exists and that you may write to",
-                     destination.string(), std::strerror(errno));
+                     name, std::strerror(errno));
   }
   return temporary;
 }
 
-PendingFile::PendingFile(fs::path temporary) : temporary_(std::move(temporary)) {
-  removed_on_signal = temporary_.c_str();
-  handle_signals();
+void PendingFile::remove_leftovers(const fs::path& destination) {
+  std::error_code unreachable;  // then there is nothing to tidy
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_of(destination), unreachable)) {
+    const std::string number = entry.path().stem().extension().string();
+    if (!number.empty() && entry.path() == temporary_name(destination, std::strtoul(&number[1], nullptr, 16)))
+      fs::remove(entry.path(), unreachable);
+  }
 }
+
+PendingFile::PendingFile(Destination destination, fs::path temporary)
+    : destination_(std::move(destination)), temporary_(std::move(temporary)), doomed_(temporary_.c_str()) {}
 
 PendingFile::~PendingFile() {
-  if (descriptor_ >= 0 && close(descriptor_) != 0) std::cerr << "strata: warning: cannot close the output\n";
   std::error_code already_gone;
-  if (owned_) fs::remove(temporary_, already_gone);
-  disown();
+  if (doomed_) fs::remove(temporary_, already_gone);
 }
 
-void PendingFile::disown() {
-  owned_ = false;
-  removed_on_signal = nullptr;
-}
-
-int PendingFile::descriptor() {
-  if (descriptor_ < 0) descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CLOEXEC);
-  if (descriptor_ < 0)
-    throw InputError("cannot open {}: {}. Put the output on a file system that all ranks share",
-                     temporary_.string(), std::strerror(errno));
-  return descriptor_;
+File& PendingFile::file() {
+  try {
+    if (!file_) file_.emplace(temporary_, File::Mode::write);
+  } catch (const RunError& error) {
+    throw InputError("{}. Put the {} on a file system that all ranks share", error.what(), destination_.noun);
+  }
+  return *file_;
 }
 
 void PendingFile::require_space(Index bytes) const {
   const auto available = static_cast<Index>(fs::space(temporary_).available);
   if (bytes > available) {
     throw InputError(
-        "the output needs {}, and {} has {} free. Free some space, write elsewhere, or make the output "
-        "smaller",
-        format_bytes(bytes), folder_of(temporary_).string(), format_bytes(available));
+        "the {0} needs {1}, and {2} has {3} free. Free some space, write elsewhere, or make the {0} smaller",
+        destination_.noun, format_bytes(bytes), folder_of(temporary_).string(), format_bytes(available));
   }
 }
 
 void PendingFile::claim_space() {
-  if (fallocate(descriptor(), 0, 0, static_cast<off_t>(fs::file_size(temporary_))) != 0 &&
-      errno != EOPNOTSUPP) {
-    throw InputError("cannot make room for the output in {}: {}. Free some space, or write elsewhere",
-                     folder_of(temporary_).string(), std::strerror(errno));
+  try {
+    file().claim_space(static_cast<Index>(fs::file_size(temporary_)));
+  } catch (const RunError& error) {
+    throw InputError("{}. Free some space, or write the {} elsewhere", error.what(), destination_.noun);
   }
 }
 
-void PendingFile::write(Index byte_offset, std::span<const float> values) {
-  for (auto rest = std::as_bytes(values); !rest.empty();) {
-    const ssize_t written = pwrite(descriptor(), rest.data(), rest.size(), byte_offset);
-    if (written < 0 && errno == EINTR) continue;
-    if (written <= 0) throw RunError("cannot write {}: {}", temporary_.string(), std::strerror(errno));
-    rest = rest.subspan(written);
-    byte_offset += written;
-  }
-}
-
-void PendingFile::flush() {
-  if (fsync(descriptor()) != 0)
-    throw RunError("cannot write {}: {}", temporary_.string(), std::strerror(errno));
-}
-
-void PendingFile::commit(const fs::path& destination, bool overwrite) {
-  flush();
+void PendingFile::commit() {
+  file().flush();
   disown();
-  if (!overwrite && fs::exists(destination)) {
-    throw RunError("{} appeared during the run and is kept. The complete result is in {}: rename it",
-                   destination.string(), temporary_.string());
+  if (!destination_.overwrite && fs::exists(destination_.path)) {
+    const fs::path kept = fs::path(temporary_).replace_extension(".complete");
+    fs::rename(temporary_, kept);
+    throw RunError("{} appeared during the run and is kept. The complete {} is in {}: rename it",
+                   destination_.path.string(), destination_.noun, kept.string());
   }
-  fs::rename(temporary_, destination);
+  fs::rename(temporary_, destination_.path);
+  File(folder_of(temporary_), File::Mode::read).flush();
 }
 
 }  // namespace strata

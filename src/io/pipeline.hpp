@@ -6,18 +6,18 @@
 #include <limits>
 #include <span>
 
-#include "kernels/common/buffer.hpp"
+#include "operators/array.hpp"
 
 namespace strata {
 
+inline constexpr Index kLargestPieceBytes = Index{1} << 25;
+
 /// How many planes of `plane_bytes` make a piece of an array of `planes`: enough to stream at full speed, and
 /// little beside the array.
-inline Index planes_per_piece(Index planes, Index plane_bytes) {
+inline Index planes_per_piece(Index planes, Index plane_bytes, Index most_bytes = kLargestPieceBytes) {
   constexpr Index kLeastBytes = Index{1} << 18;
-  constexpr Index kMostBytes = Index{1} << 25;
-  return clamped<Index>(
-      clamped(planes * plane_bytes / 32, kLeastBytes, kMostBytes) / greater<Index>(plane_bytes, 1), 1,
-      greater<Index>(planes, 1));
+  const Index bytes = clamped(planes * plane_bytes / 32, kLeastBytes, lesser(most_bytes, kLargestPieceBytes));
+  return clamped<Index>(bytes / greater<Index>(plane_bytes, 1), 1, greater<Index>(planes, 1));
 }
 
 /// Counts without stopping early, so that it vectorises.
@@ -34,13 +34,14 @@ class Uploader {
       : backend_(backend),
         buffers_{{{backend, capacity, Memory::transfer}, {backend, capacity, Memory::transfer}}} {}
 
-  /// Calls `read(host)` while the device is still busy with the last piece, then starts the copy.
+  /// Calls `read(host)` while the device is still busy with the last piece, and returns `host` once it is
+  /// idle. A copy from there may then be started, and left to run.
   template <class Read>
-  void upload(T* destination, Index count, Read read) {
+  const T* next(Read read) {
     T* host = buffers_.at(turn_++ % 2).data();
     read(host);
     backend_.synchronize();
-    backend_.copy(destination, host, count);
+    return host;
   }
 
  private:
@@ -49,23 +50,45 @@ class Uploader {
   std::size_t turn_ = 0;
 };
 
-/// For each piece of `planes`, `produce(piece)` returns it in compute memory, and `consume(piece, host)` gets
-/// a copy while the device is busy with the next.
+/// For each piece of `length` planes, `read(piece, values)` fills it on the host.
+template <class Read>
+void upload(Backend& backend, Array& array, Index length, Read read) {
+  const Extent extent = array.extent();
+  Uploader<float> uploader(backend, lesser(length, extent.planes) * extent.plane_size());
+  for_each_piece({0, extent.planes}, length, [&](Range piece) {
+    array.write(backend, array.planes(piece), uploader.next([&](float* host) {
+      read(piece, std::span(host, piece.size() * extent.plane_size()));
+    }));
+  });
+  backend.synchronize();
+}
+
+/// For each piece of `planes`, `produce(piece, host)` starts a copy of it to the host, and `consume(piece,
+/// values)` gets that while the device is busy with the next.
 template <class Produce, class Consume>
-void download(Backend& backend, Range planes, Index plane_size, Produce produce, Consume consume) {
+void download(Backend& backend, Range planes, Index plane_size, Index most_bytes, Produce produce,
+              Consume consume) {
   if (planes.empty() || plane_size == 0) return;
-  const Index length = planes_per_piece(planes.size(), bytes_of<float>(plane_size));
+  const Index length = planes_per_piece(planes.size(), bytes_of<float>(plane_size), most_bytes);
   Buffer<float> arriving(backend, length * plane_size, Memory::transfer);
   Buffer<float> arrived(backend, length * plane_size, Memory::transfer);
   Range waiting;
+  const auto hand_over = [&] { consume(waiting, std::span(arrived.data(), waiting.size() * plane_size)); };
   for_each_piece(planes, length, [&](Range piece) {
-    backend.copy<float>(arriving.data(), produce(piece), piece.size() * plane_size);
-    if (!waiting.empty()) consume(waiting, arrived.data());
+    produce(piece, arriving.data());
+    if (!waiting.empty()) hand_over();
     backend.synchronize();
     std::swap(arriving, arrived);
     waiting = piece;
   });
-  consume(waiting, arrived.data());
+  hand_over();
+}
+
+template <class Consume>
+void download(Backend& backend, const Array& array, Range planes, Index most_bytes, Consume consume) {
+  download(
+      backend, planes, array.extent().plane_size(), most_bytes,
+      [&](Range piece, float* host) { array.read(backend, array.planes(piece), host); }, consume);
 }
 
 }  // namespace strata

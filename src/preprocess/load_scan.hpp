@@ -4,8 +4,9 @@
 #include <array>
 #include <span>
 
+#include "io/checksum.hpp"
 #include "io/scan_file.hpp"
-#include "kernels/common/buffer.hpp"
+#include "operators/array.hpp"
 
 namespace strata {
 
@@ -21,12 +22,25 @@ struct ScanSelection {
   std::span<const Range> views;
   Range rows;
   const std::uint8_t* owned_rows;  ///< in compute memory; only repairs in these are counted
+  Index spare_bytes;               ///< for buffers
 };
 
 using RepairCounts = std::array<Index, kRepairKinds>;
 
 /// Throws an InputError for non-finite pixels that are not isolated.
 RepairCounts load_scan(const ScanFile& scan, Values values, const ScanSelection& selection, Backend& backend,
-                       Field& line_integrals);
+                       Array& line_integrals);
+
+/// Part number `part` of `parts` of some rows of all frames.
+struct ScanShare {
+  Range rows;
+  Index parts;
+  Index part;
+  Index spare_bytes;  ///< the same for all parts
+};
+
+/// Of the samples that `rows` are made from, as they are in the file. The parts' checksums add up to the
+/// whole's.
+Checksum checksum_of_scan(const ScanFile& scan, ScanShare share);
 
 }  // namespace strata

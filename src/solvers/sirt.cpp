@@ -10,78 +10,82 @@ namespace {
 /// Voxels that get less than this share of one view are unseen.
 constexpr double kLeastCoverage = 0.01;
 
-VoxelWeights weight_layout(const Subproblem& part, const Coverage& coverage) {
-  return {nullptr, part.volume_extent().plane_size(),
-          intersection(coverage.uniform_slices, part.slab).shifted(-part.slab.first)};
-}
-
-Extent weight_extent(const Subproblem& part, const Coverage& coverage) {
-  return {weight_layout(part, coverage).stored_slice(part.slab.size()), part.grid.ny, part.grid.nx};
-}
-
 }  // namespace
-
-Index Sirt::bytes_needed(const Subproblem& part, const Coverage& coverage) {
-  return bytes_of<float>(part.volume_extent().size() + part.scan_extent().size() +
-                         weight_extent(part, coverage).size());
-}
 
 Sirt::Sirt(LinearSystem system, const SirtSettings& settings)
     : system_(std::move(system)),
       settings_(settings),
-      volume_(system_.backend, system_.part.volume_extent()),
-      residual_(system_.backend, system_.part.scan_extent()),
-      weights_(weight_layout(system_.part, system_.coverage)),
-      weight_slices_(system_.backend, weight_extent(system_.part, system_.coverage)),
-      ray_maps_(system_.backend, system_.part.ray_maps()),
-      tally_(system_.backend) {
-  weights_.data = weight_slices_.data();
+      volume_(system_.store.make(system_.part.volume_extent())),
+      residual_(system_.store.make(system_.part.scan_extent())),
+      weight_slices_(system_.store.make(
+          {system_.coverage.weight_slices(system_.part.slab), system_.part.grid.ny, system_.part.grid.nx})),
+      weights_(system_.coverage.weights_for(system_.part.slab)),
+      ray_maps_(system_.store.backend(), system_.part.ray_maps()),
+      tally_(system_.store.backend()) {
+  weights_.slices = &weight_slices_;
 }
 
-void Sirt::start(const Field& measured) {
+void Sirt::start(const Array& measured, bool resumes) {
   measured_ = &measured;
+  volume_is_zero_ = !resumes;
   find_voxel_weights();
-  fill(system_.backend, volume_, 0);
-  fill(system_.backend, residual_, 0);  // A x
-  measured_norm_ = weigh_residual();
 }
 
 double Sirt::iterate() {
   const TraceRange range("iteration");
-  system_.projector.back(residual_, volume_, weights_);  // x += lambda C A^T r
-  if (settings_.lowest || settings_.highest) {
-    constexpr double kNone = std::numeric_limits<double>::infinity();
-    system_.backend.run(
-        ApplyBounds{volume_.data(), weights_, static_cast<float>(settings_.lowest.value_or(-kNone)),
-                    static_cast<float>(settings_.highest.value_or(kNone))},
-        volume_.extent());
+  // r = R (b - A x), then x += lambda C A^T r
+  if (std::exchange(volume_is_zero_, false)) {
+    system_.projector.forward_of_zero(residual_, weigh_residual());
+    system_.projector.back(residual_, volume_, weights_, apply_bounds());
+  } else {
+    system_.projector.forward_and_back(volume_, residual_, weigh_residual(), weights_, apply_bounds());
   }
-  system_.projector.forward(volume_, residual_);
-  const double norm = weigh_residual();  // r = R (b - A x)
-  return measured_norm_ > 0 ? norm / measured_norm_ : 0;
+  return take_misfit();
+}
+
+double Sirt::misfit() {
+  system_.projector.forward(volume_, residual_, weigh_residual());
+  return take_misfit();
 }
 
 void Sirt::find_voxel_weights() {
-  Backend& backend = system_.backend;
-  fill(backend, residual_, 1);
-  fill(backend, volume_, 0);
-  system_.projector.back(residual_, volume_, {});
-  for (Index slice = 0; slice < volume_.extent().planes; ++slice) {
-    if (slice > 0 && weights_.stored_slice(slice) == weights_.stored_slice(slice - 1)) continue;
-    backend.copy(weight_slices_.plane(weights_.stored_slice(slice)), volume_.plane(slice),
-                 weights_.slice_size);
-  }
-  backend.run(
-      InvertCoverage{weight_slices_.data(), static_cast<float>(kLeastCoverage * system_.coverage.per_view),
-                     static_cast<float>(settings_.relaxation), system_.part.grid, settings_.circular_mask},
-      weight_slices_.extent());
+  Store& store = system_.store;
+  store.fill(residual_, 1);
+  store.fill(volume_, 0);
+  system_.projector.back(residual_, volume_, {}, [&](const Piece& piece) {
+    piece.run(InvertCoverage{piece.values, static_cast<float>(kLeastCoverage * system_.coverage.per_view),
+                             static_cast<float>(settings_.relaxation), system_.part.grid,
+                             piece.block.rows.first, settings_.circular_mask});
+    for (Index slice = piece.block.planes.first; slice < piece.block.planes.end; ++slice) {
+      const Index stored = weights_.stored_slice(slice);
+      if (slice > 0 && stored == weights_.stored_slice(slice - 1)) continue;
+      weight_slices_.write(piece.queue, {{stored, stored + 1}, piece.block.rows},
+                           piece.values + piece.extent.offset(slice - piece.block.planes.first, 0, 0));
+    }
+    piece.run(Fill{piece.values, 0});
+  });
 }
 
-double Sirt::weigh_residual() {
-  system_.backend.run(WeighResidual{residual_.data(), measured_->data(), ray_maps_.data(), system_.part.grid,
-                                    system_.part.rows, system_.owned_rows},
-                      residual_.extent(), tally_.data());
-  return std::sqrt(system_.sum_over_ranks(tally_.take()[0]));
+Step Sirt::weigh_residual() {
+  return [this](const Piece& piece) {
+    const Subproblem& part = system_.part;
+    const auto [views, rows] = piece.block;
+    piece.run(
+        WeighResidual{piece.values, piece.beside(*measured_), ray_maps_.data() + views.first, part.grid,
+                      part.rows.first + rows.first,
+                      system_.owned_rows + views.first * part.rows.size() + rows.first, part.rows.size()},
+        tally_.data());
+  };
+}
+
+Step Sirt::apply_bounds() const {
+  if (!settings_.lowest && !settings_.highest) return {};
+  return [this](const Piece& piece) {
+    constexpr double kNone = std::numeric_limits<double>::infinity();
+    piece.run(ApplyBounds{piece.values, weights_.beside(piece),
+                          static_cast<float>(settings_.lowest.value_or(-kNone)),
+                          static_cast<float>(settings_.highest.value_or(kNone))});
+  };
 }
 
 }  // namespace strata

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "solvers/linear_system.hpp"
+#include "solvers/solver.hpp"
 
 namespace strata {
 
@@ -14,36 +15,40 @@ struct SirtSettings {
   bool circular_mask = false;
 };
 
-class Sirt {
+class Sirt final : public Solver {
  public:
-  /// What the constructor allocates.
-  static Index bytes_needed(const Subproblem& part, const Coverage& coverage);
+  /// With the measured scan.
+  static constexpr Needs kNeeds{.volumes = 1,
+                                .scans = 2,
+                                .weights = 1,
+                                .bytes_per_view = sizeof(RayMap<float>),
+                                .operands = 1,
+                                .separates = true};
 
-  /// Only allocates, so a rank can fail here without the others waiting for it.
   Sirt(LinearSystem system, const SirtSettings& settings);
 
-  /// Collective. `measured` is b, and must outlive the iterations.
-  void start(const Field& measured);
-
-  /// Collective. Returns |b - A x| / |b| for the new x, over the rays that meet the grid.
-  double iterate();
-
-  const Field& volume() const { return volume_; }
+  void start(const Array& measured, bool resumes) override;
+  double iterate() override;
+  double misfit() override;
+  const Array& volume() const override { return volume_; }
+  SolverState state() override { return {{{"volume", &volume_}}, {}}; }
 
  private:
   void find_voxel_weights();
-  double weigh_residual();
+  Step weigh_residual();
+  Step apply_bounds() const;
+  double take_misfit() { return system_.sum_over_ranks(tally_.take()[0]); }
 
   LinearSystem system_;
   SirtSettings settings_;
-  Field volume_;
-  Field residual_;
-  VoxelWeights weights_;
-  Field weight_slices_;
+  Array volume_;
+  Array residual_;
+  Array weight_slices_;
+  Weights weights_;
   Buffer<RayMap<float>> ray_maps_;
   Tally tally_;
-  const Field* measured_ = nullptr;
-  double measured_norm_ = 0;
+  const Array* measured_ = nullptr;
+  bool volume_is_zero_ = true;
 };
 
 }  // namespace strata

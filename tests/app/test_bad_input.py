@@ -43,7 +43,7 @@ def strata(strata):
         (f"{RECON} --size 4 4", "--size"),
         (f"{RECON} --size 0 4 4", "--size"),
         (f"{RECON} --size 40000 4 4", "32768"),
-        (f"{RECON} --size 30000 30000 30000", "memory"),
+        (f"{RECON} --size 30000 30000 30000", "the output needs"),
         (f"{RECON} --geometry fan", "parallel|cone"),
         (f"{RECON} --geometry cone", "--sod"),
         (f"{RECON} --geometry parallel --sod 5", "--sod"),

@@ -38,9 +38,9 @@ class Projectors : public BackendTest {
   template <class Visit>
   void for_each_kind(const Subproblem& part, Visit visit) {
     for (const ProjectorKind& kind : backend().projector_kinds()) {
-      if (!kind.offer(part)) continue;
+      if (kind.fit(part) == Fit::none) continue;
       SCOPED_TRACE(kind.name);
-      visit(kind.name, *kind.make(part));
+      visit(kind.name, *kind.make(part, {{whole_tile(part)}, {whole_tile(part)}}));
     }
   }
 
@@ -52,7 +52,7 @@ class Projectors : public BackendTest {
     const std::vector<double> projected = reference_forward(part, volume);
     const std::vector<double> smeared = reference_back(part, scan);
     std::set<std::string> served;
-    for_each_kind(part, [&](const std::string& name, Operator& projector) {
+    for_each_kind(part, [&](const std::string& name, Projector& projector) {
       EXPECT_LE(relative_error(forward(projector, part, volume), projected),
                 kExpectations.at(name).tolerance * scatter + slack)
           << "forward";
@@ -138,7 +138,7 @@ TEST_P(Projectors, MatchTheReferenceWithTheSourceCloseToTheGrid) {
 
 TEST_P(Projectors, GiveTwoForACubeOfEightOnes) {
   const Subproblem part = whole_problem(plain_orbit({2, 2}, 1), {2, 2, 2, 1, {}});
-  for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+  for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
     EXPECT_EQ(forward(projector, part, std::vector<float>(8, 1)), std::vector<float>(4, 2));
   });
 }
@@ -153,7 +153,7 @@ TEST_P(Projectors, KeepTheTotalOfADiscAtSpecialAngles) {
       for (Index x = 0; x < side; ++x) disc.push_back(std::hypot(x - 25, y - 16) < 9 ? 1 : 0);
     }
     const double total = std::accumulate(disc.begin(), disc.end(), 0.);
-    for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+    for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
       const std::vector<float> scan = forward(projector, part, disc);
       for (auto view = scan.begin(); view != scan.end(); view += side)
         EXPECT_NEAR(std::accumulate(view, view + side, 0.), total, 0.01 * total);
@@ -165,7 +165,7 @@ TEST_P(Projectors, AreIndifferentToTheScaleOfTheData) {
   for (const Family family : {Family::parallel, Family::cone_quarter_turns}) {
     const Subproblem part = random_problem(family, 0);
     const std::vector<float> volume = noise(part.volume_extent().size(), 3);
-    for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+    for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
       for (const int exponent : {-60, 60}) {
         const auto scaled = [exponent](std::vector<float> values) {
           for (float& value : values) value = std::ldexp(value, exponent);
@@ -187,17 +187,18 @@ TEST_P(Projectors, AddAWeightedBackProjectionToTheVolume) {
     const std::vector<float> scan = noise(part.scan_extent().size(), 4);
     const std::vector<float> start = noise(extent.size(), 5);
     const std::vector<float> stored = noise(extent.size() - 2 * extent.plane_size(), 6);
-    const Field weights = upload({extent.planes - 2, extent.rows, extent.columns}, stored);
-    for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
+    const Buffer<float> weights(backend(), stored);
+    for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
       std::vector<float> expected = back(projector, part, scan);
       for (Index i = 0; i < extent.size(); ++i) {
         const Index slice = i / extent.plane_size();
         const Index skipped = slice < 2 ? 0 : slice == 2 ? 1 : 2;  // slices 1 to 3 are stored once
         expected[i] = start[i] + stored[i - skipped * extent.plane_size()] * expected[i];
       }
-      const Field input = upload(part.scan_extent(), scan);
-      Field volume = upload(extent, start);
-      projector.back(input, volume, {weights.data(), extent.plane_size(), {1, 4}});
+      const Buffer<float> input(backend(), scan);
+      Buffer<float> volume(backend(), start);
+      projector.back(whole_tile(part), input.data(), volume.data(),
+                     {weights.data(), extent.plane_size(), {1, 4}});
       EXPECT_LE(relative_error(download(volume), expected), 1e-6);
     });
   }
@@ -208,7 +209,7 @@ TEST_P(Projectors, ReachACubeAtTheEndOfMoreThan2To32VoxelsOrPixels) {
     GTEST_SKIP() << "needs STRATA_TEST_LARGE and a GPU with 24 GiB";
   constexpr Detector kDetector{2048, 1040};
   constexpr Index kCube = 8;
-  const auto from_end = [&](const Field& field, Index distance) {
+  const auto from_end = [&](const Buffer<float>& field, Index distance) {
     float value = NAN;
     backend().copy(&value, field.data() + field.size() - 1 - distance, 1);
     backend().synchronize();
@@ -221,21 +222,21 @@ TEST_P(Projectors, ReachACubeAtTheEndOfMoreThan2To32VoxelsOrPixels) {
   for (const Subproblem& part : {whole_problem(two_views, {2048, 2048, 1040, 1, {}}),
                                  whole_problem(many_views, {16, 16, 16, 1, {1016, 0, 512}})}) {
     const Extent extent = part.volume_extent();
-    Field volume(backend(), extent);
-    Field scan(backend(), part.scan_extent());
+    Buffer<float> volume(backend(), extent.size());
+    Buffer<float> scan(backend(), part.scan_extent().size());
     ASSERT_GT(greater(volume.size(), scan.size()), Index{1} << 32);
-    for_each_kind(part, [&](const std::string& /*name*/, Operator& projector) {
-      fill(backend(), volume, 0);
+    for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
+      fill(backend(), volume.data(), extent, 0);
       for (Index z = extent.planes - kCube; z < extent.planes; ++z) {
         for (Index y = extent.rows - kCube; y < extent.rows; ++y) {
           backend().run(Fill{volume.data() + extent.offset(z, y, extent.columns - kCube), 1}, {1, 1, kCube});
         }
       }
-      projector.forward(volume, scan);
+      projector.forward(whole_tile(part), volume.data(), scan.data(), Result::replaces);
       EXPECT_NEAR(from_end(scan, 0), kCube, 1e-3);
       EXPECT_NEAR(from_end(scan, kCube), 0, 1e-3);
-      projector.back(scan, volume, {});
-      EXPECT_NEAR(from_end(volume, 0), 1 + kCube * scan.extent().planes, 0.5);
+      projector.back(whole_tile(part), scan.data(), volume.data(), {});
+      EXPECT_NEAR(from_end(volume, 0), 1 + kCube * part.scan_extent().planes, 0.5);
     });
   }
 }

@@ -9,9 +9,8 @@
 namespace strata::testing {
 namespace {
 
-SlicewisePasses passes_of(Index side, Index views, double voxel, double arc = 180) {
-  return slicewise_passes(whole_problem(plain_orbit({side, 1}, views, arc), {side, side, 1, voxel, {}}))
-      .value();
+Subproblem slice_of(Index side, Index views, double voxel, double arc = 180) {
+  return whole_problem(plain_orbit({side, 1}, views, arc), {side, side, 1, voxel, {}});
 }
 
 float widest_window(const SlicewisePass& pass, const TensorTiling& tiling) {
@@ -39,26 +38,30 @@ float widest_window(const SlicewisePass& pass, const TensorTiling& tiling) {
 TEST(TensorTiling, KeepsEveryWindowWithinAStageAndEveryRowOnce) {
   for (const Index views : {3, 40, 301}) {
     for (const double voxel : {0.4, 1., 2.5}) {
-      SlicewisePasses passes = passes_of(517, views, voxel, 360);
-      passes.forward.push_back(passes.back);
-      for (const SlicewisePass& pass : passes.forward) {
+      const Subproblem part = slice_of(517, views, voxel, 360);
+      std::vector<SlicewisePass> passes = slicewise_forward(part);
+      passes.push_back(slicewise_back(part));
+      for (const SlicewisePass& pass : passes) {
+        EXPECT_TRUE(can_tile(pass, SmallTensorStages::kSamples));
         const TensorTiling tiling = tile_points(pass, SmallTensorStages::kSamples).value();
         EXPECT_LE(widest_window(pass, tiling), SmallTensorStages::kSamples - kTensorDepth);
-        std::multiset<Index> offsets;
-        for (const PointRow& row : tiling.point_rows) offsets.insert(row.offset);
-        for (const PointRow& row : pass.point_rows) EXPECT_EQ(offsets.count(row.offset), 1);
+        std::multiset<Index> lines;
+        for (const PointRow& row : tiling.point_rows) lines.insert(row.line);
+        for (const PointRow& row : pass.point_rows) EXPECT_EQ(lines.count(row.line), 1);
       }
     }
   }
 }
 
 TEST(TensorTiling, SharesSamplesAmongCloseViews) {
-  const SlicewisePasses passes = passes_of(2048, 1536, 1);
-  EXPECT_GE(tile_points(passes.forward.front(), LargeTensorStages::kSamples).value().shape.block_rows, 8);
+  const SlicewisePass pass = slicewise_forward(slice_of(2048, 1536, 1)).front();
+  EXPECT_GE(tile_points(pass, LargeTensorStages::kSamples).value().shape.block_rows, 8);
 }
 
 TEST(TensorTiling, GivesUpWhenOneWarpOverflowsAStage) {
-  EXPECT_FALSE(tile_points(passes_of(64, 10, 50).back, SmallTensorStages::kSamples).has_value());
+  const SlicewisePass pass = slicewise_back(slice_of(64, 10, 50));
+  EXPECT_FALSE(can_tile(pass, SmallTensorStages::kSamples));
+  EXPECT_FALSE(tile_points(pass, SmallTensorStages::kSamples).has_value());
 }
 
 }  // namespace

@@ -1,117 +1,140 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
-#include "core/error.hpp"
+#include "geometry/quarter_turns.hpp"
 #include "mpi/exchange_plan.hpp"
+#include "planning/slab_cuts.hpp"
 #include "tests/support/problems.hpp"
 
 namespace strata::testing {
 namespace {
 
-std::vector<Share> shares_of(const Decomposition& decomposition, Index group) {
-  std::vector<Share> shares;
-  for (Index slab = 0; slab < decomposition.process_grid().slabs; ++slab)
-    shares.push_back(decomposition.share(slab, group));
-  return shares;
+std::vector<Share> even_shares(const Subproblem& whole, ProcessGrid grid, Index group,
+                               Batching batching = {}) {
+  const Decomposition decomposition(whole.geometry, whole.grid);
+  return decomposition.shares(decomposition.view_group(grid.view_groups, group, batching),
+                              even_cuts(whole.slab, grid.slabs));
 }
 
-TEST(Decomposition, GivesEachSliceToOneSlabAndEachViewToOneGroup) {
-  const Subproblem whole = whole_problem(plain_orbit({16, 100}, 181), {16, 16, 100, 1, {}});
-  const Decomposition decomposition(whole.geometry, whole.grid, 24, 3);
-  std::multiset<Index> views;
-  for (Index group = 0; group < 3; ++group) {
-    Index next_slice = 0;
-    for (const Share& share : shares_of(decomposition, group)) {
-      EXPECT_EQ(share.slab.first, next_slice);
-      EXPECT_NEAR(share.slab.size(), 12.5, 0.5);
-      next_slice = share.slab.end;
+TEST(Decomposition, GivesEachViewToOneGroupAndOneBatch) {
+  for (const Index count : {2, 23, 181, 1441}) {
+    const Subproblem whole = whole_problem(plain_orbit({16, 4}, count), {16, 16, 4, 1, {}});
+    std::multiset<Index> views;
+    for (Index group = 0; group < 3; ++group) {
+      const Share share = even_shares(whole, {1, 3}, group, {5}).front();
+      EXPECT_LE(share.view_count(), most_views_in_share(count, 3));
+      for (const Range& batch : share.batches) {
+        EXPECT_LE(batch.size(), most_views_in_share(share.view_count(), 5));
+        for (Index position = batch.first; position < batch.end; ++position)
+          views.insert(share.view_list().at(position));
+      }
     }
-    EXPECT_EQ(next_slice, 100);
-    for (const Index view : decomposition.share(0, group).view_list()) views.insert(view);
+    EXPECT_EQ(views.size(), count);
+    for (Index view = 0; view < count; ++view) EXPECT_EQ(views.count(view), 1);
   }
-  EXPECT_EQ(views.size(), 181);
-  for (Index view = 0; view < 181; ++view) EXPECT_EQ(views.count(view), 1);
+}
+
+TEST(Decomposition, KeepsQuarterTurnsWithinABatchInAnyOrder) {
+  Orbit orbit = cone_orbit({16, 4}, 360, 100);
+  std::shuffle(orbit.angles.begin(), orbit.angles.end(), std::mt19937());
+  const Subproblem whole = whole_problem(orbit, {16, 16, 4, 1, {}});
+  for (Index group = 0; group < 3; ++group) {
+    const Share share = even_shares(whole, {1, 3}, group, {4}).front();
+    const Subproblem part = Decomposition(whole.geometry, whole.grid).subproblem(share);
+    for (const Range& batch : share.batches)
+      EXPECT_EQ(4 * count_of(group_quarter_turns(part.with_views(batch)).value().members), batch.size());
+  }
 }
 
 TEST(Decomposition, UprightParallelSlabsReadTheirOwnRowsAndExchangeNothing) {
   Orbit orbit = plain_orbit({16, 37}, 20);
   orbit.pixel = 0.00065;
-  const Decomposition decomposition(geometry_of(orbit), {16, 16, 37, 0.00065, {}}, 5, std::nullopt);
-  const std::vector<Share> shares = shares_of(decomposition, 0);
-  ASSERT_EQ(shares.size(), 5);
-  for (Index slab = 0; slab < 5; ++slab) {
-    EXPECT_EQ(shares[slab].rows, shares[slab].slab);
-    EXPECT_TRUE(plan_exchange(shares, slab, 16).rounds.empty());
-  }
+  const Subproblem whole = whole_problem(orbit, {16, 16, 37, 0.00065, {}});
+  EXPECT_TRUE(separates_in_z(whole));
+  EXPECT_FALSE(separates_in_z(whole_problem(orbit, {16, 16, 36, 0.00065, {}})));
+  const std::vector<Share> shares = even_shares(whole, {5, 1}, 0);
+  for (const Share& share : shares) EXPECT_EQ(share.rows, share.slab);
+  for (const ExchangeSize& size : exchange_sizes(shares)) EXPECT_EQ(size.all.sent(), 0);
 }
 
 TEST(Decomposition, AHelicalSlabHoldsOnlyTheViewsThatSeeIt) {
   Orbit orbit = cone_orbit({32, 8}, 1, 200);
   orbit.angles = evenly_spaced(0, 3600, 400);
   orbit.helix_pitch = 8;
-  const Decomposition decomposition(geometry_of(orbit), {32, 32, 88, 1, {}}, 4, 1);
-  for (const Share& share : shares_of(decomposition, 0)) EXPECT_NEAR(share.view_count(), 140, 40);
-}
-
-TEST(Decomposition, TakesViewGroupsWhenRanksOutnumberSlices) {
-  const ScanGeometry geometry = geometry_of(plain_orbit({64, 2}, 180));
-  EXPECT_EQ(Decomposition(geometry, {64, 64, 2, 1, {}}, 8, std::nullopt).process_grid().slabs, 2);
-  EXPECT_THROW(Decomposition(geometry, {64, 64, 2, 1, {}}, 8, 3), InputError);
+  for (const Share& share : even_shares(whole_problem(orbit, {32, 32, 88, 1, {}}), {4, 1}, 0))
+    EXPECT_NEAR(share.view_count(), 140, 40);
 }
 
 using Line = std::pair<Index, Index>;  // view and row of the whole scan
 
-/// What `slab` sends to `peer`, round by round.
-std::vector<std::vector<Line>> lines_sent(const std::vector<Share>& shares, Index slab, Index peer,
-                                          Index columns) {
-  const ExchangePlan plan = plan_exchange(shares, slab, columns);
-  const std::vector<Index> views = shares[slab].view_list();
+/// Round by round: the lines of one table that concern `peer`.
+std::vector<std::vector<Line>> lines_with(const Share& share, const ExchangePlan& plan, Index peer,
+                                          bool theirs) {
+  const std::vector<Index> views = share.view_list();
   std::vector<std::vector<Line>> rounds;
-  for (const auto& round : plan.rounds) {
-    for (const Transfer& transfer : round) {
-      EXPECT_LE(transfer.offset + transfer.views.size() * transfer.rows.size() * columns, plan.buffer_floats);
-      if (transfer.peer_slab != peer) continue;
-      std::vector<Line>& lines = rounds.emplace_back();
-      for (Index i = transfer.views.first; i < transfer.views.end; ++i) {
-        for (Index row = transfer.rows.first; row < transfer.rows.end; ++row)
-          lines.emplace_back(views[plan.view_table[i]], shares[slab].rows.first + row);
+  for (const auto& stage : plan.stages) {
+    for (const Round& round : stage) {
+      for (const PeerLines& listed : round.peers) {
+        if (listed.slab != peer) continue;
+        std::vector<Line>& lines = rounds.emplace_back();
+        const Range positions = theirs ? listed.theirs : listed.ours;
+        for (Index i = positions.first; i < positions.end; ++i) {
+          const int line = (theirs ? plan.their_lines : plan.our_lines).at(i);
+          lines.emplace_back(views.at(round.views.first + line / share.rows.size()),
+                             share.rows.first + line % share.rows.size());
+        }
       }
     }
   }
   return rounds;
 }
 
-TEST(ExchangePlan, PeersSwapExactlyTheirSharedRowsAndOneOwnsEach) {
+TEST(ExchangePlan, EachSharedLineHasOneOwnerThatHearsFromAllOtherHolders) {
+  constexpr Index kSlabs = 5;
+  constexpr Index kRoundViews = 3;
   for (const Family family : kFamilies) {
     SCOPED_TRACE(name_of(family));
     const Subproblem whole = random_problem(family, 7);
-    const Index columns = whole.geometry.detector.columns;
-    const std::vector<Share> shares = shares_of(Decomposition(whole.geometry, whole.grid, 10, 2), 1);
-    std::map<Line, Index> holders;
-    std::map<Line, Index> owners;
-    std::map<Line, Index> sends;
-    for (Index slab = 0; slab < count_of(shares); ++slab) {
-      const ExchangePlan plan = plan_exchange(shares, slab, columns);
+    const ViewGroup group = Decomposition(whole.geometry, whole.grid).view_group(2, 1, {3});
+    const std::vector<Share> shares = even_shares(whole, {kSlabs, 2}, 1, {3});
+    std::vector<ExchangePlan> plans;
+    while (count_of(plans) < kSlabs)
+      plans.push_back(plan_exchange(shares, count_of(plans), group.batches, kRoundViews));
+    std::map<Line, std::set<Index>> holders;
+    std::map<Line, std::vector<Index>> owners;
+    std::map<Line, Index> heard;
+    for (Index slab = 0; slab < kSlabs; ++slab) {
+      const ExchangePlan& plan = plans[slab];
       auto owned = plan.owned_rows.begin();
       for (const Index view : shares[slab].view_list()) {
         for (Index row = shares[slab].rows.first; row < shares[slab].rows.end; ++row) {
-          ++holders[{view, row}];
-          owners[{view, row}] += *owned++;
+          holders[{view, row}].insert(slab);
+          if (*owned++ != 0) owners[{view, row}].push_back(slab);
         }
       }
-      for (Index peer = 0; peer < count_of(shares); ++peer) {
-        const auto rounds = lines_sent(shares, slab, peer, columns);
-        EXPECT_EQ(rounds, lines_sent(shares, peer, slab, columns));
+      for (Index peer = 0; peer < kSlabs; ++peer) {
+        const auto rounds = lines_with(shares[slab], plan, peer, false);
+        EXPECT_EQ(rounds, lines_with(shares[peer], plans[peer], slab, true));
         for (const auto& round : rounds) {
-          for (const Line& line : round) ++sends[line];
+          for (const Line& line : round) heard[line] += owners[line] == std::vector{slab} ? 1 : 0;
+        }
+      }
+      const ExchangeSize size = exchange_sizes(shares)[slab];
+      EXPECT_EQ(size.all.theirs, plan.their_lines.size());
+      EXPECT_EQ(size.all.ours, plan.our_lines.size());
+      for (const auto& stage : plan.stages) {
+        for (const Round& round : stage) {
+          EXPECT_LE(round.theirs.size(), kRoundViews * size.in_a_view.theirs);
+          EXPECT_LE(round.ours.size(), kRoundViews * size.in_a_view.ours);
         }
       }
     }
-    for (const auto& [line, count] : holders) {
-      ASSERT_EQ(owners[line], 1);
-      ASSERT_EQ(sends[line], count * (count - 1));
+    for (const auto& [line, slabs] : holders) {
+      ASSERT_EQ(owners[line].size(), 1);
+      ASSERT_EQ(heard[line], slabs.size() - 1);
     }
   }
 }

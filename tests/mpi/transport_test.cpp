@@ -10,10 +10,11 @@ class Transports : public BackendTest {
  protected:
   template <class Visit>
   void for_each_transport(Visit visit) {
+    queue = backend().make_side_queue();
     visit(*make_mpi_transport(backend(), world));
 #ifdef STRATA_HAS_NCCL
     SCOPED_TRACE("NCCL");
-    if (!backend().computes_on_host()) visit(*make_nccl_transport(backend(), world));
+    if (!backend().computes_on_host()) visit(*make_nccl_transport(world));
 #endif
   }
 
@@ -24,7 +25,12 @@ class Transports : public BackendTest {
     return value;
   }
 
+  static std::span<float> all(Buffer<float>& buffer) {
+    return {buffer.data(), static_cast<std::size_t>(buffer.size())};
+  }
+
   const Communicator world = Communicator::world();
+  std::unique_ptr<Queue> queue;
 };
 
 std::vector<float> pattern(Index count, int factor) {
@@ -37,25 +43,32 @@ constexpr Index kSeveralPieces = 5'000'003;
 
 TEST_P(Transports, SumOverAllRanks) {
   for_each_transport([&](Transport& transport) {
-    Field values = upload({1, 1, kSeveralPieces}, pattern(kSeveralPieces, world.rank() + 1));
-    transport.sum_in_place(values.data(), values.size());
+    Buffer<float> values(backend(), pattern(kSeveralPieces, world.rank() + 1));
+    transport.sum_in_place(*queue, all(values));
     EXPECT_TRUE(download(values) == pattern(kSeveralPieces, world.size() * (world.size() + 1) / 2));
   });
 }
 
 TEST_P(Transports, SwapDifferentLengthsWithEveryPeer) {
   for_each_transport([&](Transport& transport) {
-    const Field outgoing = upload({1, 1, kSeveralPieces}, pattern(kSeveralPieces, world.rank() + 1));
-    std::vector<Field> incoming;
+    // Rank 1 sends rank 0 nothing.
+    const auto length = [](int from, int to) {
+      return from == 1 && to == 0 ? 0 : kSeveralPieces / (2 * from + to);
+    };
+    Buffer<float> outgoing(backend(), pattern(kSeveralPieces, world.rank() + 1));
+    std::vector<Buffer<float>> incoming;
     std::vector<Swap> swaps;
+    Index sent = 0;
     for (int peer = 0; peer < world.size(); ++peer) {
       if (peer == world.rank()) continue;
-      Field& field = incoming.emplace_back(backend(), Extent{1, 1, kSeveralPieces / (peer + world.rank())});
-      swaps.push_back({peer, outgoing.data(), field.data(), field.size()});
+      swaps.push_back({peer, all(outgoing).first(length(world.rank(), peer)),
+                       all(incoming.emplace_back(backend(), length(peer, world.rank())))});
+      sent += bytes_of<float>(length(world.rank(), peer));
     }
-    transport.exchange(swaps);
+    transport.exchange(*queue, swaps);
     for (std::size_t i = 0; i < swaps.size(); ++i)
-      EXPECT_TRUE(download(incoming[i]) == pattern(swaps[i].count, swaps[i].peer + 1));
+      EXPECT_TRUE(download(incoming[i]) == pattern(incoming[i].size(), swaps[i].peer + 1));
+    EXPECT_EQ(transport.take_bytes_sent(), sent);
   });
 }
 
@@ -64,14 +77,15 @@ TEST_P(Transports, CarryMoreThan2To31ElementsIntact) {
     GTEST_SKIP() << "needs STRATA_TEST_LARGE, two ranks and 34 GiB";
   const Extent extent{2049, 1024, 1024};
   for_each_transport([&](Transport& transport) {
-    Field outgoing(backend(), extent);
-    Field incoming(backend(), extent);
+    Buffer<float> outgoing(backend(), extent.size());
+    Buffer<float> incoming(backend(), extent.size());
     for (Index plane = 0; plane < extent.planes; ++plane) {
-      backend().run(Fill{outgoing.plane(plane), static_cast<float>(2 * plane + world.rank())},
-                    {1, extent.rows, extent.columns});
+      queue->run(
+          Fill{outgoing.data() + extent.offset(plane, 0, 0), static_cast<float>(2 * plane + world.rank())},
+          {1, extent.rows, extent.columns});
     }
-    transport.exchange(std::array{Swap{1 - world.rank(), outgoing.data(), incoming.data(), extent.size()}});
-    transport.sum_in_place(outgoing.data(), extent.size());
+    transport.exchange(*queue, std::array{Swap{1 - world.rank(), all(outgoing), all(incoming)}});
+    transport.sum_in_place(*queue, all(outgoing));
     for (Index plane = 0; plane < extent.planes; ++plane) {
       const Index last = (plane + 1) * extent.plane_size() - 1;
       EXPECT_EQ(read(incoming, last), 2 * plane + 1 - world.rank());

@@ -17,35 +17,26 @@ std::unique_ptr<Backend> make_backend(const std::string& name) {
   return nullptr;
 }
 
-Field BackendTest::upload(Extent extent, const std::vector<float>& values) {
-  Field field(backend(), extent);
-  backend().copy(field.data(), values.data(), field.size());
-  backend().synchronize();
-  return field;
-}
-
-std::vector<float> BackendTest::download(const Field& field) {
-  std::vector<float> values(field.size());
-  backend().copy(values.data(), field.data(), field.size());
+std::vector<float> BackendTest::download(const Buffer<float>& buffer) {
+  std::vector<float> values(buffer.size());
+  backend().copy(values.data(), buffer.data(), buffer.size());
   backend().synchronize();
   return values;
 }
 
-std::vector<float> BackendTest::forward(Operator& projector, const Subproblem& part,
+std::vector<float> BackendTest::forward(Projector& projector, const Subproblem& part,
                                         const std::vector<float>& volume) {
-  const Field input = upload(part.volume_extent(), volume);
-  Field scan(backend(), part.scan_extent());
-  fill(backend(), scan, NAN);
-  projector.forward(input, scan);
+  const Buffer<float> input(backend(), volume);
+  Buffer<float> scan(backend(), std::vector<float>(part.scan_extent().size(), NAN));
+  projector.forward(whole_tile(part), input.data(), scan.data(), Result::replaces);
   return download(scan);
 }
 
-std::vector<float> BackendTest::back(Operator& projector, const Subproblem& part,
+std::vector<float> BackendTest::back(Projector& projector, const Subproblem& part,
                                      const std::vector<float>& scan) {
-  const Field input = upload(part.scan_extent(), scan);
-  Field volume(backend(), part.volume_extent());
-  fill(backend(), volume, 0);
-  projector.back(input, volume, {});
+  const Buffer<float> input(backend(), scan);
+  Buffer<float> volume(backend(), std::vector<float>(part.volume_extent().size()));
+  projector.back(whole_tile(part), input.data(), volume.data(), {});
   return download(volume);
 }
 

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "kernels/common/operator.hpp"
+#include "kernels/common/projector.hpp"
 
 namespace strata::testing {
 
@@ -23,12 +23,11 @@ class BackendTest : public ::testing::TestWithParam<const char*> {
   }
 
   Backend& backend() { return *backend_; }
-  Field upload(Extent extent, const std::vector<float>& values);
-  std::vector<float> download(const Field& field);
+  std::vector<float> download(const Buffer<float>& buffer);
 
   /// The scan starts as NaN, which shows any pixel that is not written.
-  std::vector<float> forward(Operator& projector, const Subproblem& part, const std::vector<float>& volume);
-  std::vector<float> back(Operator& projector, const Subproblem& part, const std::vector<float>& scan);
+  std::vector<float> forward(Projector& projector, const Subproblem& part, const std::vector<float>& volume);
+  std::vector<float> back(Projector& projector, const Subproblem& part, const std::vector<float>& scan);
 
  private:
   std::unique_ptr<Backend> backend_;

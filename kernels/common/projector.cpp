@@ -1,0 +1,20 @@
+#include "kernels/common/projector.hpp"
+
+#include "core/error.hpp"
+
+namespace strata {
+
+ProjectorKind choose_projector(const std::vector<ProjectorKind>& kinds, const Subproblem& whole,
+                               Precision precision, const std::optional<std::string>& named) {
+  std::string serving;
+  for (const ProjectorKind& kind : kinds) {
+    const Fit fit = precision == Precision::full && !kind.full_precision ? Fit::none : kind.fit(whole);
+    if (fit == Fit::none) continue;
+    if (named ? named == kind.name : fit == Fit::good) return kind;
+    serving += " " + kind.name;
+  }
+  throw InputError("no kernel named '{}' serves this geometry here. Give one of:{}", named.value_or(""),
+                   serving);
+}
+
+}  // namespace strata

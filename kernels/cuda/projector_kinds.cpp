@@ -1,0 +1,45 @@
+// The GPU's projectors, fastest first.
+#include "kernels/cuda/tensor_projector.hpp"
+#include "kernels/cuda/texture_projector.hpp"
+#include "kernels/cuda/window_projector.hpp"
+
+namespace strata {
+namespace {
+
+/// Of all multiprocessors together, a second.
+double clocks_of(const CudaBackend& backend) {
+  int device = 0;
+  int kilohertz = 0;
+  check(cudaGetDevice(&device), "reading the GPU's clock");
+  check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device), "reading the GPU's clock");
+  return 1e3 * kilohertz * backend.properties().multiProcessorCount;
+}
+
+}  // namespace
+
+std::vector<ProjectorKind> cuda_projector_kinds(CudaBackend* backend) {
+  constexpr KernelSpeed kTensor{9.7e12, 11.5e12, 0, kTensorLevels};
+  constexpr KernelSpeed kSymmetric{3.4e12, 3.2e12, 4, 8};
+  constexpr KernelSpeed kUpright{1.7e12, 1.9e12, 32, kSegmentLevels};
+  constexpr KernelSpeed kTilted{1.27e12, 1.3e12, 32, kSegmentLevels};
+  constexpr KernelSpeed kTexture{1.03e12, 0.92e12, 4, 16};
+  constexpr KernelSpeed kFull{0.27e12, 0.25e12, 4, 16};
+  // Peaks are in updates a clock and multiprocessor. Shared memory delivers 128 bytes, of which an update
+  // takes 1 on the tensor cores and 8 from a window; the texture units deliver 4 samples, each of up to four
+  // turns.
+  const double clocks = backend == nullptr ? 0 : clocks_of(*backend);
+  return {
+      projector_kind<TensorProjector<LargeTensorStages>>(backend, "cuda-tensor", false, kTensor,
+                                                         128 * clocks),
+      projector_kind<TensorProjector<SmallTensorStages>>(backend, "cuda-tensor-99k", false, kTensor,
+                                                         128 * clocks),
+      projector_kind<TextureProjector<Texels::quarter_turns>>(backend, "cuda-symmetric", false, kSymmetric,
+                                                              16 * clocks),
+      projector_kind<WindowProjector<Stance::upright>>(backend, "cuda-upright", false, kUpright, 16 * clocks),
+      projector_kind<WindowProjector<Stance::tilted>>(backend, "cuda-tilted", false, kTilted, 16 * clocks),
+      projector_kind<TextureProjector<Texels::filtered>>(backend, "cuda-texture", false, kTexture,
+                                                         4 * clocks),
+      projector_kind<TextureProjector<Texels::exact>>(backend, "cuda-full", true, kFull, clocks)};
+}
+
+}  // namespace strata

@@ -1,0 +1,65 @@
+#include "app/run_identity.hpp"
+
+#include "app/deck.hpp"
+
+namespace strata {
+namespace {
+
+const std::string kDataKey = "scan data";
+const std::string kViewsKey = "angles or vectors";
+
+/// Of the numbers as given, rounded so that no machine's arithmetic shows.
+Checksum checksum_of_views(const GeometrySpec& spec) {
+  const std::vector<double> numbers = spec.angles.empty() ? numbers_from_views(spec.vectors) : spec.angles;
+  const std::vector<float> rounded(numbers.begin(), numbers.end());
+  return crc32_of(std::as_bytes(std::span(rounded)));
+}
+
+}  // namespace
+
+RunIdentity identity_of(ScanToVolume& job) {
+  const Communicator& world = job.session().world();
+  Checksum own = 0;
+  const Index spare_bytes = world.min(job.planner().planner().model().machine().memory);
+  world.agree([&] {
+    job.session().profile().measure(Phase::checkpoint, [&] {
+      own =
+          checksum_of_scan(job.scan(), {job.planner().seen_rows(), world.size(), world.rank(), spare_bytes});
+    });
+  });
+  RunIdentity identity = settings_of(job.options());
+  for (const char* key : {"scan", "angles", "vectors", "precision"}) identity.erase(key);
+  identity.try_emplace("projector", "fast");
+  const Extent extent = job.scan().projections().extent();
+  identity[kDataKey] =
+      fmt::format("{} {} {} {}", extent.planes, extent.rows, extent.columns, world.wrapping_sum(own));
+  identity[kViewsKey] = std::to_string(checksum_of_views(job.setup().resolved.spec));
+  return identity;
+}
+
+void require_same_run(const RunIdentity& stored, const RunIdentity& own, bool slices_finished,
+                      const std::string& checkpoint) {
+  const auto value = [](const RunIdentity& identity, const std::string& key) {
+    return identity.contains(key) ? identity.at(key) : "not given";
+  };
+  RunIdentity both = stored;
+  both.insert(own.begin(), own.end());
+  // Settings come first, since they decide which of the data is summed.
+  for (const auto& [key, unused] : both) {
+    if (key == kDataKey || key == kViewsKey || (key == "iterations" && !slices_finished) ||
+        value(stored, key) == value(own, key))
+      continue;
+    throw InputError(
+        "the checkpoint {} is from other settings: --{} is {} there, and {} here. Use its settings, or "
+        "another --checkpoint",
+        checkpoint, key, value(stored, key), value(own, key));
+  }
+  for (const std::string& key : {kDataKey, kViewsKey}) {
+    if (value(stored, key) != value(own, key))
+      throw InputError(
+          "the checkpoint {} is from other {}. Give those that it was made from, or another --checkpoint",
+          checkpoint, key);
+  }
+}
+
+}  // namespace strata

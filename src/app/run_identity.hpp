@@ -1,0 +1,19 @@
+// What two runs must share for one to continue the other.
+#pragma once
+
+#include <map>
+
+#include "app/scan_to_volume.hpp"
+
+namespace strata {
+
+using RunIdentity = std::map<std::string, std::string>;
+
+/// Collective. It reads the scan once through, for its checksum. File names and rounding are no part of it.
+RunIdentity identity_of(ScanToVolume& job);
+
+/// The number of iterations may differ unless `slices_finished`.
+void require_same_run(const RunIdentity& stored, const RunIdentity& own, bool slices_finished,
+                      const std::string& checkpoint);
+
+}  // namespace strata

@@ -1,0 +1,56 @@
+#include "app/trace_file.hpp"
+
+#include "app/report_json.hpp"
+#include "io/pending_file.hpp"
+
+namespace strata {
+
+void check_trace_file(const Options& options) {
+  const Destination destination{options.trace.value(), options.overwrite || options.resume, "trace"};
+  if (destination.path.extension() != ".json")
+    throw InputError("--trace is {}. Give a name that ends in .json", destination.path.string());
+  const PendingFile trial(destination, PendingFile::create_for(destination));
+}
+
+void write_trace_file(const Communicator& world, const std::string& path, const Profile& profile,
+                      const RankTotals& totals, const Log& log) {
+  Json own{{"totals",
+            {{"seconds", totals.seconds},
+             {"peak_memory_bytes", totals.peak_memory_bytes},
+             {"traffic_bytes", totals.traffic_bytes}}},
+           {"events", Json::array()}};
+  for (const Phase phase : kPhases)
+    own["totals"][fmt::format("{}_seconds", name_of(phase))] = profile.seconds(phase);
+  const auto microseconds = [](double seconds) { return std::llround(seconds * 1e6); };
+  for (const Profile::Span& span : profile.spans()) {
+    own["events"].push_back({{"name", name_of(span.phase)},
+                             {"ph", "X"},
+                             {"pid", world.rank()},
+                             {"tid", runs_beside(span.phase) ? 1 : 0},
+                             {"ts", microseconds(span.start)},
+                             {"dur", microseconds(span.end - span.start)}});
+  }
+  // Spans are kept for a few ranks spread over the job, so that the file stays small.
+  constexpr Index kRanksWithSpans = 64;
+  if (world.rank() % divide_up(world.size(), kRanksWithSpans) != 0) own["events"].clear();
+  const std::vector<std::string> all = world.gather_all(own.dump());
+  if (world.rank() != 0) return;
+  Json trace{{"ranks", Json::array()}, {"traceEvents", Json::array()}};
+  for (const std::string& text : all) {
+    const Json rank = Json::parse(text);
+    trace["ranks"].push_back(rank["totals"]);
+    for (const Json& event : rank["events"]) trace["traceEvents"].push_back(event);
+  }
+  try {
+    const Destination destination{path, true, "trace"};
+    PendingFile file(destination, PendingFile::create_for(destination));
+    const std::string text = trace.dump();
+    file.file().write(0, std::as_bytes(std::span(text)));
+    file.commit();
+    log.line("Wrote", path);
+  } catch (const std::runtime_error& error) {
+    log.warn(error.what());
+  }
+}
+
+}  // namespace strata

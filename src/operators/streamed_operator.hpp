@@ -1,0 +1,52 @@
+// A rank's operator for arrays on the host or in scratch files. While one tile is projected the next is
+// loaded, and the last output is finished and put away.
+#pragma once
+
+#include "kernels/common/projector.hpp"
+#include "operators/operator.hpp"
+#include "operators/store.hpp"
+#include "operators/sweeps.hpp"
+
+namespace strata {
+
+/// It has one stage, of all views and slices.
+class StreamedOperator final : public LocalOperator {
+ public:
+  /// Beside the projector's.
+  static Index workspace_bytes(const StreamShape& shape, const TileLimits& limits);
+
+  StreamedOperator(Store& store, const ProjectorKind& kind, const Subproblem& part,
+                   std::span<const Range> batches, const StreamShape& shape);
+
+  void forward(Range views, const Array& volume, Array& scan, const Step& finish) override;
+  void back(Range views, Range slices, const Array& scan, Array& volume, const Weights& weights,
+            const Step& finish) override;
+
+ private:
+  /// What differs between the two directions.
+  struct Pass {
+    const std::vector<Sweep>& sweeps;
+    const Array& input;
+    Index output_columns;
+    std::function<Block(const Tile&)> input_block;
+    std::function<Block(const Tile&)> output_block;
+    std::function<void(const Tile&, const float* input, float* output)> project;
+    std::function<void(Queue&, Desk&, Block piece, float* values)> put_away;
+  };
+
+  void run(const Pass& pass);
+  Block in_volume(const Tile& tile) const { return {tile.slab.shifted(-slab_.first), {0, slice_rows_}}; }
+  Block in_scan(const Tile& tile) const { return {tile.views, tile.rows.shifted(-rows_.first)}; }
+
+  Store& store_;
+  Range slab_;
+  Range rows_;
+  Index slice_rows_;
+  Sweeps sweeps_;
+  std::unique_ptr<Projector> projector_;  ///< null if there is nothing to project
+  std::vector<Buffer<float>> inputs_;
+  std::vector<Buffer<float>> outputs_;
+  Lane loader_;
+};
+
+}  // namespace strata

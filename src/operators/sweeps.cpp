@@ -1,0 +1,97 @@
+#include "operators/sweeps.hpp"
+
+#include "geometry/shadow.hpp"
+
+namespace strata {
+namespace {
+
+/// Calls `visit(piece)` for the fewest equal pieces of `whole` that are no longer than `length`.
+template <class Visit>
+void for_each_even_piece(Range whole, Index length, Visit visit) {
+  const Index count = divide_up(whole.size(), length);
+  for (Index piece = 0; piece < count; ++piece) visit(even_share(whole, count, piece));
+}
+
+class Shadows {
+ public:
+  explicit Shadows(const Subproblem& part) : part_(part), maps_(pixel_maps(part.geometry, part.grid)) {}
+
+  Range rows(Range slab, Range views) const {
+    Range all;
+    for (Index view = views.first; view < views.end; ++view)
+      all = hull(all, shadow_rows(maps_[view], part_.geometry.detector, part_.grid, slab));
+    return intersection(all, part_.rows);
+  }
+
+ private:
+  const Subproblem& part_;
+  std::vector<PixelMap<double>> maps_;
+};
+
+/// A band of rows of some views, from the slices that it sees.
+void add_forward_sweeps(std::vector<Sweep>& sweeps, const Subproblem& part, const Shadows& shadows,
+                        Range views, TileLimits::Size size) {
+  std::vector<Tile> layers;
+  for_each_piece(part.slab, divide_up(size.slices, 8), [&](Range slices) {
+    layers.push_back({slices, views, shadows.rows(slices, views)});
+  });
+  for_each_piece(part.rows, size.rows, [&](Range band) {
+    Range seen;
+    for (const Tile& layer : layers) {
+      if (!intersection(layer.rows, band).empty()) seen = hull(seen, layer.slab);
+    }
+    Sweep& sweep = sweeps.emplace_back(Sweep{{seen, views, band}, {}});
+    for_each_even_piece(seen, size.slices, [&](Range slices) {
+      sweep.tiles.push_back({slices, views, band});
+    });
+  });
+}
+
+}  // namespace
+
+Index longest(std::span<const Range> ranges) {
+  Index most = 0;
+  for (const Range& range : ranges) most = greater(most, range.size());
+  return most;
+}
+
+TileLimits stream_limits(const StreamShape& shape, const Grid& grid, Index slices, Extent scan,
+                         Index batch_views) {
+  const auto levels = [&](Index floats, Index level_size, Index all, Index step) {
+    const Index room = floats / greater<Index>(level_size, 1);
+    return room >= all ? all : room < step ? room : room / step * step;
+  };
+  const Index slice_size = grid.extent().plane_size();
+  const Index forward_views = lesser(scan.planes, shape.forward_batches * batch_views);
+  return {grid,
+          scan.columns,
+          false,
+          scan.planes,
+          {levels(shape.input_floats, slice_size, slices, 1), forward_views,
+           levels(shape.output_floats, forward_views * scan.columns, scan.rows, shape.level_step)},
+          {levels(shape.output_floats, slice_size, slices, shape.level_step), batch_views,
+           levels(shape.input_floats, batch_views * scan.columns, scan.rows, 1)}};
+}
+
+Sweeps plan_sweeps(const Subproblem& part, std::span<const Range> batches, const StreamShape& shape) {
+  const TileLimits limits =
+      stream_limits(shape, part.grid, part.slab.size(), part.scan_extent(), longest(batches));
+  const Shadows shadows(part);
+  Sweeps sweeps;
+  for_each_piece({0, count_of(batches)}, shape.forward_batches, [&](Range some) {
+    const Range views{batches[some.first].first, batches[some.end - 1].end};
+    if (!views.empty()) add_forward_sweeps(sweeps.forward, part, shadows, views, limits.forward);
+  });
+  for_each_piece(part.slab, limits.back.slices, [&](Range slices) {
+    Sweep& sweep = sweeps.back.emplace_back(Sweep{{slices, {}, {}}, {}});
+    for (const Range views : batches) {
+      if (const Range shadow = shadows.rows(slices, views); !shadow.empty())
+        for_each_even_piece(shadow, limits.back.rows, [&](Range rows) {
+          sweep.tiles.push_back({slices, views, rows});
+        });
+    }
+  });
+  return sweeps;
+}
+
+}  // namespace strata

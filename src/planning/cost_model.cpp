@@ -1,0 +1,177 @@
+#include "planning/cost_model.hpp"
+
+#include <numeric>
+
+#include "mpi/row_exchange.hpp"
+#include "operators/streamed_operator.hpp"
+
+namespace strata {
+namespace {
+
+// How many times a step reads or writes the bytes of an array, or takes as long as that would.
+constexpr double kStagingVolume = 4;
+constexpr double kStagingScan = 2.5;
+constexpr double kClearingScan = 1;
+constexpr double kFinishingScan = 12;
+constexpr double kPackingLines = 4.5;
+
+constexpr double kSecondsPerMessage = 1e-4;
+constexpr double kSecondsPerTile = 1e-4;
+
+double real(Index value) { return static_cast<double>(value); }
+double real_bytes(Index floats) { return real(bytes_of<float>(floats)); }
+
+double rounding(Index levels, Index step) {
+  return real(divide_up(levels, step) * step) / real(greater<Index>(levels, 1));
+}
+
+}  // namespace
+
+CostModel::CostModel(const Subproblem& whole, const Needs& needs, ProjectorKind kind, const Machine& machine)
+    : grid_(whole.grid),
+      scan_(whole.scan_extent()),
+      z_drives_(!whole.views_driven_by(2).empty()),
+      needs_(needs),
+      kind_(std::move(kind)),
+      machine_(machine),
+      coverage_(coverage_of(whole.geometry, whole.grid)),
+      workload_(whole.geometry, whole.grid) {}
+
+Holding CostModel::estimate(const Schedule& schedule, Range slab) const {
+  const Workload::Sight sight = workload_.sight(slab);
+  const Index views = std::llround(
+      std::ceil(sight.share_of_views * real(scan_.planes) / real(schedule.process_grid.view_groups)));
+  const Index shared = schedule.shares_rows ? sight.rows.size() * 2 / 3 : 0;
+  return {slab, sight.rows, views, {{shared * views, shared * views}, {shared, shared}}};
+}
+
+Index CostModel::batch_views(const Schedule& schedule, const Holding& holding) const {
+  const Index group_views = most_views_in_share(scan_.planes, schedule.process_grid.view_groups);
+  return lesser(holding.views, most_views_in_share(group_views, schedule.batching.batches));
+}
+
+TileLimits CostModel::limits(const Schedule& schedule, const Holding& holding) const {
+  const TileLimits::Size stage{holding.slab.size(), batch_views(schedule, holding), holding.rows.size()};
+  TileLimits limits =
+      schedule.store.streams()
+          ? stream_limits(schedule.stream, grid_, stage.slices, scan_extent(holding), stage.views)
+          : TileLimits{grid_, scan_.columns, false, holding.views, stage, stage};
+  limits.z_drives = z_drives_;
+  return limits;
+}
+
+Index CostModel::array_bytes(const Holding& holding) const {
+  const Index slices =
+      needs_.volumes * holding.slab.size() + needs_.weights * coverage_.weight_slices(holding.slab);
+  return bytes_of<float>(slices * slice_size() + needs_.scans * scan_extent(holding).size());
+}
+
+Index CostModel::memory_bytes(const Schedule& schedule, const Holding& holding) const {
+  const bool streams = schedule.store.streams();
+  const TileLimits tiles = limits(schedule, holding);
+  const auto buffers =
+      RowExchange::buffers_for(holding.exchange, scan_extent(holding), schedule.round_views, streams);
+  constexpr Index kScalars = 64;  // totals and scales
+  return (streams ? StreamedOperator::workspace_bytes(schedule.stream, tiles) : array_bytes(holding)) +
+         Store::workspace_bytes(schedule.store) + (holding.views > 0 ? kind_.workspace_bytes(tiles) : 0) +
+         (schedule.shares_rows ? RowExchange::workspace_bytes(holding.exchange, buffers) : 0) +
+         holding.views * (needs_.bytes_per_view + holding.rows.size()) + kScalars;
+}
+
+RankCost CostModel::cost(const Schedule& schedule, const Holding& holding) const {
+  const ProcessGrid grid = schedule.process_grid;
+  const Index row_floats = holding.exchange.all.sent() * scan_.columns;
+  const Index merge_floats = floats_sent_to_sum(holding.slab.size() * slice_size(), grid.view_groups);
+  const TileLimits tiles = limits(schedule, holding);
+  Times times = projection_times(schedule, holding, tiles);
+  if (schedule.store.streams()) times = streaming_times(schedule, holding, tiles, times);
+
+  // Once a job spans nodes, all rows are taken to cross between them. An allreduce that crosses uses the
+  // links of all its ranks on a node.
+  const Bandwidths& bandwidths = machine_.bandwidths;
+  const bool one_node = grid.slabs * grid.view_groups <= machine_.ranks_per_node;
+  const double merge_bandwidth =
+      one_node || machine_.ranks_per_node % grid.view_groups == 0
+          ? bandwidths.within_node
+          : lesser(bandwidths.within_node,
+                   bandwidths.between_nodes * real(std::gcd(grid.view_groups, machine_.ranks_per_node)));
+  if (row_floats > 0) {
+    times.rows = real_bytes(row_floats) / (one_node ? bandwidths.within_node : bandwidths.between_nodes) +
+                 2 * kSecondsPerMessage * real(divide_up(holding.views, schedule.round_views));
+  }
+  if (merge_floats > 0)
+    times.merge =
+        real_bytes(merge_floats) / merge_bandwidth + 2 * kSecondsPerMessage * real(schedule.merge_parts);
+  return {memory_bytes(schedule, holding), schedule.store.streams() ? array_bytes(holding) : 0,
+          bytes_of<float>(row_floats + merge_floats), times};
+}
+
+Times CostModel::projection_times(const Schedule& schedule, const Holding& holding,
+                                  const TileLimits& tiles) const {
+  if (holding.views == 0 || tiles.forward.slices == 0) return {};
+  const KernelSpeed& speed = kind_.speed;
+  const Workload::Samples samples = workload_.samples(holding.slab);
+  const double groups = real(schedule.process_grid.view_groups);
+  const double stages = real(schedule.stage_count());
+  const double volume = real_bytes(holding.slab.size() * slice_size());
+  const double scan = real_bytes(scan_extent(holding).size());
+  const double owned = scan - real_bytes(holding.exchange.all.theirs * scan_.columns);
+  const double forward_bytes = stages * kStagingVolume * volume + kClearingScan * scan +
+                               kFinishingScan * owned +
+                               kPackingLines * real_bytes(holding.exchange.all.sent() * scan_.columns);
+  const double back_bytes = kStagingScan * scan * (1 + real(schedule.merge_parts - 1) / stages);
+  return {samples.forward / groups / speed.forward * (1 + speed.idle_slices / real(tiles.forward.slices)) *
+                  rounding(tiles.forward.rows, speed.level_step) +
+              forward_bytes / machine_.bandwidths.memory,
+          samples.back / groups / speed.back * rounding(tiles.back.slices, speed.level_step) +
+              back_bytes / machine_.bandwidths.memory};
+}
+
+Times CostModel::streaming_times(const Schedule& schedule, const Holding& holding, const TileLimits& tiles,
+                                 Times times) const {
+  if (holding.views == 0) return times;
+  // At some heights in the slab: how often a slice is loaded, and how much of the scan is loaded for it.
+  constexpr Index kHeights = 8;
+  const double group_views = real(scan_.planes) / real(schedule.process_grid.view_groups);
+  double slices_loaded = 0;
+  double lines_loaded = 0;
+  for (Index height = 0; height < kHeights; ++height) {
+    const Range slices = even_share(holding.slab, kHeights, height);
+    if (slices.empty()) continue;
+    const Index z = slices.first + slices.size() / 2;
+    const auto views_loaded = [&](const Workload::Sight& sight, Index at_a_time) {
+      return schedule.batching.as_taken
+                 ? lesser(real(holding.views), sight.share_of_views * group_views + real(at_a_time))
+                 : real(holding.views);
+    };
+    const Workload::Sight thin = workload_.sight({z, z + 1});
+    const double bands = lesser(real(thin.rows.size()) / real(tiles.forward.rows) + 1,
+                                real(divide_up(holding.rows.size(), tiles.forward.rows)));
+    slices_loaded += real(slices.size()) * bands *
+                     std::ceil(views_loaded(thin, tiles.forward.views) / real(tiles.forward.views));
+    const Index first =
+        clamped(z - tiles.back.slices / 2, holding.slab.first, holding.slab.end - tiles.back.slices);
+    const Workload::Sight thick = workload_.sight({first, first + tiles.back.slices});
+    lines_loaded += real(slices.size()) / real(tiles.back.slices) * real(thick.rows.size()) *
+                    views_loaded(thick, tiles.back.views);
+  }
+  const Bandwidths& bandwidths = machine_.bandwidths;
+  const double link = schedule.store.place == Place::host ? bandwidths.host : bandwidths.scratch;
+  const auto pass = [&](double projecting, double input_bytes, double staging, Index tile_floats,
+                        double output_bytes) {
+    projecting += input_bytes * (staging / bandwidths.memory + kSecondsPerTile / real_bytes(tile_floats));
+    return schedule.stream.outputs > 1 ? greater(projecting, (input_bytes + output_bytes) / link)
+                                       : greater(projecting, input_bytes / link) + output_bytes / link;
+  };
+  const double scan = real_bytes(scan_extent(holding).size());
+  const double volume = real_bytes(holding.slab.size() * slice_size());
+  // An exchange takes its array in and out once more.
+  return {pass(times.forward, slices_loaded * real_bytes(slice_size()), kStagingVolume,
+               tiles.forward.slices * slice_size(), scan) +
+              (schedule.shares_rows ? 2 * scan / link : 0),
+          pass(times.back, lines_loaded * real_bytes(scan_.columns), kStagingScan,
+               tiles.back.views * tiles.back.rows * scan_.columns, volume) +
+              (schedule.process_grid.view_groups > 1 ? 3 * volume / link : 0)};
+}
+
+}  // namespace strata

@@ -1,0 +1,249 @@
+#include "planning/planner.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "planning/slab_cuts.hpp"
+#include "planning/stream_shape.hpp"
+
+namespace strata {
+namespace {
+
+/// Lower is better. Half the memory is worth a tenth more time.
+double score(const Plan& plan) {
+  const Index bytes = plan.most(&RankCost::memory_bytes) + plan.most(&RankCost::streamed_bytes);
+  return (plan.iteration_seconds() + 1e-9) * std::pow(static_cast<double>(bytes), 0.15);
+}
+
+void keep_better(std::optional<Plan>& best, std::optional<Plan> tried) {
+  if (tried && (!best || score(*tried) < score(*best))) best = std::move(tried);
+}
+
+/// Rounds keep the two buffers near a twelfth of the largest share of the scan.
+Index views_per_round(Extent largest) {
+  const Index floats = clamped(largest.size() / 16, Index{1} << 14, Index{1} << 26);
+  return greater<Index>(1, floats / greater<Index>(largest.plane_size(), 1));
+}
+
+/// A part as large as any rank's in each respect, placed where the shadow is tallest.
+Holding largest_holding(const Plan& plan) {
+  Holding largest = plan.ranks.front();
+  Index slices = 0;
+  for (const RankPlan& rank : plan.ranks) {
+    if (rank.rows.size() > largest.rows.size())
+      std::tie(largest.slab, largest.rows) = std::tie(rank.slab, rank.rows);
+    slices = greater(slices, rank.slab.size());
+    largest.views = greater(largest.views, rank.views);
+    const auto widen = [](SharedLines& lines, const SharedLines& other) {
+      lines = {greater(lines.theirs, other.theirs), greater(lines.ours, other.ours)};
+    };
+    widen(largest.exchange.all, rank.exchange.all);
+    widen(largest.exchange.in_a_view, rank.exchange.in_a_view);
+  }
+  largest.slab = Range{0, slices}.shifted(lesser(largest.slab.first, plan.layout.slices().end - slices));
+  return largest;
+}
+
+}  // namespace
+
+Times Plan::times() const {
+  Times all;
+  for (const RankPlan& rank : ranks) all = slowest(all, rank.times);
+  return all;
+}
+
+Index Plan::most(Index RankCost::*bytes) const {
+  Index largest = 0;
+  for (const RankPlan& rank : ranks) largest = greater(largest, rank.*bytes);
+  return largest;
+}
+
+Planner::Planner(const Subproblem& whole, const Needs& needs, ProjectorKind kind, const Machine& machine,
+                 Wishes wishes)
+    : whole_(whole),
+      separates_(separates_in_z(whole)),
+      wishes_(std::move(wishes)),
+      model_(whole, needs, std::move(kind), machine),
+      decomposition_(whole.geometry, whole.grid) {}
+
+std::vector<Index> Planner::group_counts(Index ranks) const {
+  if (const Index slabs = count_of(wishes_.cuts) - 1; slabs > 0) {
+    if (ranks != slabs * wishes_.view_groups.value_or(ranks / slabs)) {
+      throw InputError(
+          "--slabs makes {}, which with whole view groups do not make {}. Change it, or --view-groups",
+          counted(slabs, "slab"), counted(ranks, "rank"));
+    }
+    return {ranks / slabs};
+  }
+  if (wishes_.view_groups) {
+    if (*wishes_.view_groups < 1 || ranks % *wishes_.view_groups != 0) {
+      throw InputError(
+          "--view-groups {} does not divide the number of ranks, {}. Give a divisor, or leave it out",
+          *wishes_.view_groups, ranks);
+    }
+    return {*wishes_.view_groups};
+  }
+  // Far more slabs than slices, or groups than views, would leave most ranks idle.
+  std::vector<Index> counts;
+  for (Index groups = 1; groups <= ranks; ++groups) {
+    if (ranks % groups != 0 || ranks / groups > 2 * whole_.grid.nz) continue;
+    if (counts.empty() || groups <= 2 * count_of(whole_.geometry.views)) counts.push_back(groups);
+  }
+  return counts;
+}
+
+Schedule Planner::first_schedule(ProcessGrid process_grid) const {
+  Schedule schedule;
+  schedule.process_grid = process_grid;
+  schedule.shares_rows = process_grid.slabs > 1 && !separates_;
+  schedule.batching.batches = schedule.shares_rows ? 2 : 1;
+  schedule.round_views = divide_up(count_of(whole_.geometry.views), 16 * process_grid.view_groups);
+  schedule.level_step = model_.kind().speed.level_step;
+  return schedule;
+}
+
+Layout Planner::first_layout(Range slices, ProcessGrid process_grid, Index memory) const {
+  Layout layout{first_schedule(process_grid), wishes_.cuts};
+  for (Index& cut : layout.cuts) cut = clamped(cut, slices.first, slices.end);
+  if (layout.cuts.empty())
+    layout.cuts = wishes_.even_slabs ? even_cuts(slices, process_grid.slabs)
+                                     : balanced_cuts(model_, layout, slices, memory);
+  return layout;
+}
+
+Plan Planner::holdings_of(Layout layout) const {
+  const ProcessGrid grid = layout.process_grid;
+  Plan plan{std::move(layout), std::vector<RankPlan>(grid.slabs * grid.view_groups)};
+  plan.layout.shares_rows = false;
+  for (Index group = 0; group < grid.view_groups; ++group) {
+    const std::vector<Share> shares = decomposition_.shares(
+        decomposition_.view_group(grid.view_groups, group, {1, true}), plan.layout.cuts);
+    const std::vector<ExchangeSize> sizes = exchange_sizes(shares);
+    for (Index slab = 0; slab < grid.slabs; ++slab) {
+      plan.ranks[slab * grid.view_groups + group] = {
+          {shares[slab].slab, shares[slab].rows, shares[slab].view_count(), sizes[slab]}, {}};
+      plan.layout.shares_rows = plan.layout.shares_rows || sizes[slab].all.sent() > 0;
+    }
+  }
+  return plan;
+}
+
+void Planner::price(Plan& plan) const {
+  for (RankPlan& rank : plan.ranks) static_cast<RankCost&>(rank) = model_.cost(plan.layout, rank);
+}
+
+std::optional<Plan> Planner::resident(Range slices, ProcessGrid process_grid) const {
+  const Index memory = model_.machine().memory;
+  const Index least_volume =
+      bytes_of<float>(divide_up(slices.size(), process_grid.slabs) * model_.slice_size());
+  if (least_volume > memory) return std::nullopt;
+  Plan plan = holdings_of(first_layout(slices, process_grid, memory));
+  plan.layout.round_views = views_per_round(model_.scan_extent(largest_holding(plan)));
+  // More stages and parts hide more of the exchanges, but each stages its input again.
+  std::optional<Plan> best;
+  for (const Index stages : plan.layout.shares_rows ? std::vector<Index>{2, 3, 4} : std::vector<Index>{1}) {
+    for (const Index parts :
+         process_grid.view_groups > 1 ? std::vector<Index>{1, 2, 4} : std::vector<Index>{1}) {
+      plan.layout.batching.batches = stages;
+      plan.layout.merge_parts = parts;
+      if (count_of(plan.layout.parts_of(largest_holding(plan).slab.size())) < parts) continue;
+      price(plan);
+      if (plan.most(&RankCost::memory_bytes) <= memory &&
+          (!best || plan.iteration_seconds() < best->iteration_seconds()))
+        best = plan;
+    }
+  }
+  return best;
+}
+
+std::optional<Plan> Planner::streamed(Range slices, ProcessGrid process_grid) const {
+  const Machine& machine = model_.machine();
+  Plan plan = holdings_of(first_layout(slices, process_grid, std::numeric_limits<Index>::max()));
+  plan.layout.batching.batches = 1;
+  plan.layout.store.place = Place::host;
+  for (const RankPlan& rank : plan.ranks) {
+    if (model_.array_bytes(rank) > machine.host_memory) plan.layout.store.place = Place::scratch;
+  }
+  // A smaller part's tiles are rounded less, and so may need a little more than the largest part's.
+  const Schedule unshaped = plan.layout;
+  for (Index memory = machine.memory;
+       const auto shaped = with_stream_shape(model_, unshaped, largest_holding(plan), memory);
+       memory -= divide_up(memory, 20)) {
+    static_cast<Schedule&>(plan.layout) = *shaped;
+    price(plan);
+    if (plan.most(&RankCost::memory_bytes) <= machine.memory) return plan;
+  }
+  return std::nullopt;
+}
+
+Range Planner::block_from(Index first, Index ranks) const {
+  const Range rest{first, whole_.grid.nz};
+  if (!separates_ || !model_.needs().separates || !wishes_.cuts.empty()) return rest;
+  const Index groups = group_counts(ranks).front();
+  const Schedule schedule = first_schedule({ranks / groups, groups});
+  const Index views = most_views_in_share(count_of(whole_.geometry.views), groups);
+  // Slices beyond the detector each have their own weights, so the grid's ends are tried as well.
+  const auto fits = [&](Index count) {
+    return std::ranges::all_of(std::array{rest.first, rest.end - count}, [&](Index at) {
+      const Holding holding{{at, at + count}, {0, lesser(count, whole_.rows.size())}, views, {}};
+      return model_.memory_bytes(schedule, holding) <= model_.machine().memory;
+    });
+  };
+  Index each = last_that_holds(0, rest.size(), fits);
+  if (each == 0 || each * schedule.process_grid.slabs >= rest.size()) return rest;
+  constexpr Index kVector = 8;
+  const Index step = each >= schedule.level_step ? greater(schedule.level_step, kVector) : kVector;
+  if (each >= step) each = each / step * step;
+  return {first, first + each * schedule.process_grid.slabs};
+}
+
+Plan Planner::plan(Range slices, Index ranks) const {
+  std::optional<Plan> best;
+  const std::vector<Index> counts = group_counts(ranks);
+  for (const auto way : {&Planner::resident, &Planner::streamed}) {
+    for (const Index groups : counts) {
+      std::optional<Plan> tried = (this->*way)(slices, {ranks / groups, groups});
+      // Scratch files are for when nothing else fits, since they may not have been offered.
+      if (tried && best && tried->layout.store.place != best->layout.store.place) {
+        if (tried->layout.store.place == Place::host) best = std::move(tried);
+      } else {
+        keep_better(best, std::move(tried));
+      }
+    }
+    if (best) return *best;
+  }
+  throw InputError(
+      "{} of memory a rank is too little even to stream this job, whose slices take {} each. Allow more with "
+      "--memory, or make the grid smaller with --size or --voxel-size",
+      format_bytes(model_.machine().memory), format_bytes(bytes_of<float>(model_.slice_size())));
+}
+
+std::optional<Index> Planner::fewest_ranks() const {
+  const Range all{0, whole_.grid.nz};
+  const Index memory = model_.machine().memory;
+  if (resident(all, {1, 1})) return 1;
+  Index fewest = kMostRanksTried + 1;
+  const Index least_slabs = divide_up(bytes_of<float>(whole_.volume_extent().size()), memory);
+  for (Index groups = 1; groups * least_slabs < fewest; groups += divide_up(groups, 8)) {
+    // Filling slab after slab by the estimate comes close; the exact plan then settles it.
+    const Schedule schedule = first_schedule({2, groups});
+    Index slabs = 0;
+    for (Range rest = all; !rest.empty() && slabs * groups < fewest; ++slabs) {
+      const Index count = slices_that_fit(model_, schedule, rest, memory);
+      rest.first += count;
+      if (count == 0) slabs = fewest;
+    }
+    if (slabs * groups > kMostRanksTried) continue;
+    const Index margin = slabs / 16 + 1;
+    for (Index tried = greater<Index>(1, slabs - margin);
+         tried <= slabs + 2 * margin && tried * groups < fewest; tried += divide_up(margin, 4)) {
+      if (resident(all, {tried, groups})) fewest = tried * groups;
+    }
+  }
+  return fewest <= kMostRanksTried ? std::optional(fewest) : std::nullopt;
+}
+
+}  // namespace strata

@@ -1,0 +1,68 @@
+#include "planning/workload.hpp"
+
+#include "geometry/shadow.hpp"
+
+namespace strata {
+namespace {
+
+constexpr Index kSampledViews = 61;  // a prime, so that the sample meets every part of a turn
+constexpr Index kVoxelsPerView = 32;
+constexpr Index kSampledSlices = 256;
+
+/// Evenly spread over [0, 1) for any run of n, if `step` is irrational.
+double spread(Index n, double step) { return std::fmod(0.5 + static_cast<double>(n) * step, 1.); }
+
+}  // namespace
+
+Workload::Workload(const ScanGeometry& geometry, const Grid& grid)
+    : detector_(geometry.detector), grid_(grid), views_(count_of(geometry.views)), below_(1) {
+  const Index count = lesser(views_, kSampledViews);
+  for (Index i = 0; i < count; ++i) {
+    const View& view = geometry.views[(2 * i + 1) * views_ / (2 * count)];
+    maps_.push_back(pixel_map<double>(geometry.beam, view, detector_, grid));
+  }
+  climbs_ = std::abs(geometry.views.front().center.z - geometry.views.back().center.z) > grid.voxel;
+  for_each_piece({0, grid.nz}, divide_up(grid.nz, kSampledSlices), [&](Range slices) {
+    const Samples each = in_slice(static_cast<double>(slices.first) + middle(slices.size()));
+    while (count_of(below_) <= slices.end)
+      below_.push_back({below_.back().forward + each.forward, below_.back().back + each.back});
+  });
+}
+
+Workload::Samples Workload::in_slice(double z) const {
+  const Index count = count_of(maps_) * kVoxelsPerView;
+  const double stands_for =
+      static_cast<double>(views_) * static_cast<double>(grid_.nx * grid_.ny) / static_cast<double>(count);
+  const auto on = [](double position, Index size) {
+    return position > -1 && position < static_cast<double>(size);
+  };
+  Samples samples;
+  for (Index i = 0; i < count; ++i) {
+    const Hit<double> hit =
+        maps_[i / kVoxelsPerView](spread(i, 0.754877666) * static_cast<double>(grid_.nx - 1),
+                                  spread(i, 0.569840291) * static_cast<double>(grid_.ny - 1), z);
+    if (!on(hit.row, detector_.rows) || !on(hit.column, detector_.columns)) continue;
+    samples.forward += stands_for * hit.weight / grid_.voxel;  // the rays that cross a voxel
+    samples.back += stands_for;
+  }
+  return samples;
+}
+
+Workload::Sight Workload::sight(Range slab) const {
+  Sight sight;
+  Index seeing = 0;
+  for (const PixelMap<double>& map : maps_) {
+    const Range rows = shadow_rows(map, detector_, grid_, slab);
+    sight.rows = hull(sight.rows, rows);
+    seeing += rows.empty() ? 0 : 1;
+  }
+  sight.share_of_views = static_cast<double>(seeing) / static_cast<double>(maps_.size());
+  return sight;
+}
+
+Workload::Samples Workload::samples(Range slab) const {
+  return {below_[slab.end].forward - below_[slab.first].forward,
+          below_[slab.end].back - below_[slab.first].back};
+}
+
+}  // namespace strata

@@ -1,0 +1,99 @@
+#include "planning/planner.hpp"
+
+#include <gtest/gtest.h>
+
+#include "core/error.hpp"
+#include "kernels/kokkos/kokkos_backend.hpp"
+#include "solvers/sirt.hpp"
+#include "tests/support/problems.hpp"
+
+namespace strata::testing {
+namespace {
+
+constexpr Index kGiB = Index{1} << 30;
+
+class Plans : public ::testing::Test {
+ protected:
+  Planner planner_for(const Subproblem& whole, Index memory, Wishes wishes = {},
+                      Index host_memory = 1000 * kGiB) {
+    return {whole,
+            Sirt::kNeeds,
+            choose_projector(backend_->projector_kinds(), whole, Precision::automatic),
+            {memory, host_memory, 4, kCpuBandwidths},
+            std::move(wishes)};
+  }
+
+  static Subproblem cone(Index side) {
+    return whole_problem(cone_orbit({side, side}, side, 3. * static_cast<double>(side)),
+                         {side, side, side, 1, {}});
+  }
+
+ private:
+  std::unique_ptr<Backend> backend_ = make_kokkos_backend();
+};
+
+TEST_F(Plans, SlabsThatSeeLessAreThicker) {
+  const Subproblem whole = whole_problem(cone_orbit({256, 128}, 256, 700), {256, 256, 256, 1, {}});
+  const Plan balanced = planner_for(whole, kGiB, {1, false, {}}).plan(whole.slab, 4);
+  const Plan even = planner_for(whole, kGiB, {1, true, {}}).plan(whole.slab, 4);
+  EXPECT_EQ(even.layout.cuts, (std::vector<Index>{0, 64, 128, 192, 256}));
+  EXPECT_GT(balanced.layout.cuts[1], 85);
+  EXPECT_LT(balanced.iteration_seconds(), 0.65 * even.iteration_seconds());
+}
+
+TEST_F(Plans, SlabsGiveUpBalanceToFit) {
+  const Subproblem whole = cone(512);
+  const Index balanced =
+      planner_for(whole, kGiB, {1, false, {}}).plan(whole.slab, 4).most(&RankCost::memory_bytes);
+  const Plan tight = planner_for(whole, balanced * 95 / 100, {1, false, {}}).plan(whole.slab, 4);
+  EXPECT_EQ(tight.layout.store.place, Place::compute);
+  EXPECT_LE(tight.most(&RankCost::memory_bytes), balanced * 95 / 100);
+}
+
+TEST_F(Plans, TakeViewGroupsOnceSlabsGetThin) {
+  const Subproblem flat = whole_problem(plain_orbit({512, 2}, 720), {512, 512, 2, 1, {}});
+  EXPECT_GE(planner_for(flat, kGiB).plan(flat.slab, 8).layout.process_grid.view_groups, 4);
+  const Subproblem whole = cone(512);
+  EXPECT_EQ(planner_for(whole, kGiB).plan(whole.slab, 2).layout.process_grid.view_groups, 1);
+  EXPECT_GT(planner_for(whole, kGiB).plan(whole.slab, 256).layout.process_grid.view_groups, 2);
+  EXPECT_THROW(planner_for(whole, kGiB, {3, false, {}}).plan(whole.slab, 8), InputError);
+}
+
+TEST_F(Plans, TheFewestRanksHoldTheJobAndNoFewerDo) {
+  const Subproblem whole = cone(256);
+  for (const Index memory : {kGiB, kGiB / 8, kGiB / 20, kGiB / 48}) {
+    const Planner planner = planner_for(whole, memory);
+    const Index fewest = planner.fewest_ranks().value();
+    for (Index ranks = 1; ranks <= fewest; ++ranks)
+      EXPECT_EQ(planner.plan(whole.slab, ranks).layout.store.streams(), ranks < fewest)
+          << ranks << " of " << fewest;
+  }
+}
+
+TEST_F(Plans, StayWithinAnyLimitOrRefuse) {
+  for (const Family family : kFamilies) {
+    const Subproblem whole = random_problem(family, 1);
+    for (const Index ranks : {1, 3, 4}) {
+      const Index all = planner_for(whole, kGiB).plan(whole.slab, ranks).most(&RankCost::memory_bytes);
+      for (const Index memory : {all * 3 / 4, all / 2}) {
+        const Planner planner = planner_for(whole, memory, {}, 0);
+        const Plan plan = planner.plan(planner.block_from(0, ranks), ranks);
+        EXPECT_LE(plan.most(&RankCost::memory_bytes), memory);
+        EXPECT_NE(plan.layout.store.place, Place::host);
+      }
+      EXPECT_THROW(planner_for(whole, 100).plan(whole.slab, ranks), InputError);
+    }
+  }
+}
+
+TEST(Timeline, HidesExchangesOnlyBehindOtherStages) {
+  const Times times{4, 4, 2, 1};
+  EXPECT_DOUBLE_EQ(times.overlapped(1, 1), times.serial());
+  EXPECT_DOUBLE_EQ(times.overlapped(2, 1), 9);
+  EXPECT_DOUBLE_EQ(times.overlapped(2, 2), 8.5);
+  // The first stage's forward projection and the last one's back-projection have nothing beside them.
+  EXPECT_DOUBLE_EQ((Times{4, 4, 20, 0}.overlapped(4, 1)), 22);
+}
+
+}  // namespace
+}  // namespace strata::testing
