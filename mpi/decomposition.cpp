@@ -3,18 +3,23 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <tuple>
 
 #include "geometry/shadow.hpp"
 
 namespace strata {
 namespace {
 
+/// A quarter turn is four sectors of a prime number of steps, so that regular angles fall on no edge of a
+/// step.
+constexpr Index kSectorSteps = 250'007;
+
 /// In whole steps, so that views a quarter turn apart are equal despite rounding.
 Index azimuth_within_quarter(Beam beam, const View& view) {
-  constexpr Index kSteps = 1'000'003;  // a prime, so that regular angles fall on no edge of a step
+  constexpr Index kSteps = 4 * kSectorSteps;
   const Vec3 direction = central_direction(beam, view);
   const double quarters = std::atan2(direction.x, -direction.y) / (std::numbers::pi / 2) + 4;
-  return std::llround(quarters * kSteps + 0.25) % kSteps;
+  return std::llround(quarters * kSteps + 0.123) % kSteps;
 }
 
 /// Shares are cut between sets of four, where there are enough of them.
@@ -53,27 +58,23 @@ Index Share::position_of(Index place) const {
 }
 
 Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid)
-    : geometry_(geometry),
-      grid_(grid),
-      maps_(pixel_maps(geometry, grid)),
-      by_azimuth_(geometry.views.size()) {
-  std::vector<Index> azimuths;
-  azimuths.reserve(geometry.views.size());
-  for (const View& view : geometry.views) azimuths.push_back(azimuth_within_quarter(geometry.beam, view));
-  std::iota(by_azimuth_.begin(), by_azimuth_.end(), 0);
-  std::stable_sort(by_azimuth_.begin(), by_azimuth_.end(),
-                   [&](Index a, Index b) { return azimuths[a] < azimuths[b]; });
+    : geometry_(geometry), grid_(grid), maps_(pixel_maps(geometry, grid)), by_sector_(geometry.views.size()) {
+  for (const View& view : geometry.views) azimuths_.push_back(azimuth_within_quarter(geometry.beam, view));
+  std::iota(by_sector_.begin(), by_sector_.end(), 0);
+  std::ranges::sort(by_sector_, {}, [&](Index view) {
+    return std::tuple(azimuths_[view] % kSectorSteps, azimuths_[view], view);
+  });
 }
 
 ViewGroup Decomposition::view_group(Index groups, Index group, Batching batching) const {
-  const Range own = share_of_views(count_of(by_azimuth_), groups, group);
-  ViewGroup result{{by_azimuth_.begin() + own.first, by_azimuth_.begin() + own.end}, {}};
-  const auto sort = [&](Range places) {
+  const Range own = share_of_views(count_of(by_sector_), groups, group);
+  ViewGroup result{{by_sector_.begin() + own.first, by_sector_.begin() + own.end}, {}};
+  std::ranges::sort(result.views, {},
+                    [&](Index view) { return std::pair(batching.as_taken ? 0 : azimuths_[view], view); });
+  for (Index batch = 0; batch < batching.batches; ++batch) {
+    const Range places = result.batches.emplace_back(share_of_views(own.size(), batching.batches, batch));
     std::sort(result.views.begin() + places.first, result.views.begin() + places.end);
-  };
-  if (batching.as_taken) sort({0, own.size()});
-  for (Index batch = 0; batch < batching.batches; ++batch)
-    sort(result.batches.emplace_back(share_of_views(own.size(), batching.batches, batch)));
+  }
   return result;
 }
 

@@ -49,8 +49,9 @@ class Decomposition {
   /// It keeps references to its arguments.
   Decomposition(const ScanGeometry& geometry, const Grid& grid);
 
-  /// Views are shared out by their azimuth within a quarter turn. That keeps both neighbours and quarter
-  /// turns together for the kernels, and gives each group all of a helix and both driving axes.
+  /// A group takes the same stretch of each sixteenth of a turn, and a batch one stretch of each quarter.
+  /// That keeps both neighbours and quarter turns together for the kernels. It gives each group all of a
+  /// helix, and as many of the rays along an axis, which have the most samples.
   ViewGroup view_group(Index groups, Index group, Batching batching) const;
 
   /// One for each slab between consecutive `cuts`.
@@ -62,7 +63,8 @@ class Decomposition {
   const ScanGeometry& geometry_;
   const Grid& grid_;
   std::vector<PixelMap<double>> maps_;
-  std::vector<Index> by_azimuth_;
+  std::vector<Index> azimuths_;
+  std::vector<Index> by_sector_;
 };
 
 }  // namespace strata

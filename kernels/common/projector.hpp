@@ -32,7 +32,7 @@ enum class Fit { none, poor, good };
 
 /// As measured on an H100, or on one core of a CPU. Plans are made from it.
 struct KernelSpeed {
-  double forward = 0;  ///< samples a second, counting only those within the slab and on the detector
+  double forward = 0;  ///< samples a second, as Workload counts them
   double back = 0;
   double idle_slices = 0;  ///< a forward tile costs as much as one this much thicker
   Index level_step = 1;    ///< levels cost as if rounded up to a multiple of this

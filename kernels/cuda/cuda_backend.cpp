@@ -1,9 +1,13 @@
 #include "kernels/cuda/cuda_backend.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <limits>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace strata {
@@ -83,14 +87,26 @@ void* CudaBackend::allocate(Index bytes, Memory memory) {
   void* pointer = nullptr;
   if (memory == Memory::compute) {
     check(cudaMalloc(&pointer, bytes), "allocating an array");
-  } else {
-    check(cudaMallocHost(&pointer, bytes), "pinning host memory");
+    return pointer;
   }
-  return pointer;
+  // Huge pages are pinned in well under half the time that cudaMallocHost takes.
+  constexpr Index kHugePage = Index{1} << 21;
+  const Index alignment = bytes >= kHugePage ? kHugePage : sysconf(_SC_PAGESIZE);
+  bytes = divide_up(bytes, alignment) * alignment;
+  std::unique_ptr<void, decltype(&std::free)> pages(std::aligned_alloc(alignment, bytes), &std::free);
+  if (!pages)
+    throw InputError("cannot allocate {} on the host. Lower --host-memory, or use more nodes",
+                     format_bytes(bytes));
+  madvise(pages.get(), bytes, MADV_HUGEPAGE);  // only advice, which a kernel may not know
+  check(cudaHostRegister(pages.get(), bytes, cudaHostRegisterDefault), "pinning host memory");
+  return pages.release();
 }
 
 void CudaBackend::release(void* pointer, Memory memory) noexcept {
-  warn_unless_ok(memory == Memory::compute ? cudaFree(pointer) : cudaFreeHost(pointer), "freeing memory");
+  if (memory == Memory::compute) return warn_unless_ok(cudaFree(pointer), "freeing memory");
+  warn_unless_ok(cudaDeviceSynchronize(), "freeing memory");  // as cudaFree does
+  warn_unless_ok(cudaHostUnregister(pointer), "freeing memory");
+  std::free(pointer);
 }
 
 }  // namespace strata

@@ -7,13 +7,13 @@ Index image_bytes(const StackShape& stack, Texels texels) {
   return stack.width * stack.rows.size() * (texels == Texels::quarter_turns ? 8 : 4);
 }
 
-/// A sixteenth of the stack bounds the memory. More layers repay each pass over the output, and fewer keep
-/// what neighbouring blocks read in the L2 cache; small images go in few launches.
+/// More layers repay each pass over the output. A batch takes a sixteenth of the stack, or about as much
+/// memory as 32 square images, so it has more of a thin slab's; small images go in few launches.
 Index layers_per_batch(const StackShape& stack, Texels texels) {
   constexpr Index kSmallBatchBytes = 2 << 20;
   constexpr Index kMostLayers = 2048;  // on every GPU that CUDA supports
-  const Index least = texels == Texels::quarter_turns ? 16 : 32;
-  const Index wanted = greater(clamped<Index>(stack.layers.size() / 16, least, 128),
+  const Index like_squares = 32 * greater<Index>(stack.width / greater<Index>(stack.rows.size(), 1), 1);
+  const Index wanted = greater(lesser<Index>(greater(stack.layers.size() / 16, like_squares), 256),
                                kSmallBatchBytes / greater<Index>(image_bytes(stack, texels), 1));
   return lesser(lesser(wanted, stack.layers.size()), kMostLayers);
 }

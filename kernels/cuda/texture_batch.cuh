@@ -95,11 +95,13 @@ __global__ __launch_bounds__(StagingTile::kThreads) void fill_layers(cudaSurface
   const int first_row = blockIdx.z * kFilledRowsPerThread;
   const float scale = batch.scale();
   Channels<kTurnsOf<Kind>> texels[kFilledRowsPerThread];
+#pragma unroll
   for (int i = 0; i < kFilledRowsPerThread; ++i)
     texels[i] =
         source.at(batch.layers.first + tile.layer(), batch.stack.rows.first + first_row + i, tile.column());
+#pragma unroll
   for (int i = 0; i < kFilledRowsPerThread; ++i) {
-    if (first_row + i >= height) break;
+    if (first_row + i >= height) continue;
     const auto store = [&](auto texel) {
       surf2DLayeredwrite(texel, surface, tile.column() * sizeof texel, first_row + i, tile.layer());
     };

@@ -140,6 +140,10 @@ __global__ __launch_bounds__(kThreads,
 
 constexpr int kBlockSide = 16;
 
+/// Blocks run through a square panel of cells slice by slice before the next panel, so that what they read
+/// stays in the L2 cache however large the slices are. Steep rays spread a panel over more rows.
+int blocks_along_panel(const Tile& tile) { return tile.rows.size() > 2 * tile.slab.size() ? 8 : 16; }
+
 template <int Turns>
 constexpr int kSlicesPerThread = Turns == 1 ? 16 : 8;
 
@@ -151,12 +155,15 @@ __host__ __device__ Index cells_along(Index side) {
 
 template <Texels Kind, int Turns = kTurnsOf<Kind>>
 __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor<Kind>) void project_back(
-    TextureBatch<Kind> images, const PixelMap<float>* maps, Range slab, Sink sink, Extent extent) {
+    TextureBatch<Kind> images, const PixelMap<float>* maps, Range slab, Sink sink, Extent extent, int panel) {
   constexpr int kSlices = kSlicesPerThread<Turns>;
   const int warp = threadIdx.x / kWarpSize;
+  const int panels_across = divide_up(cells_along<Turns>(extent.columns), panel * kBlockSide);
+  const int block_x = blockIdx.z % panels_across * panel + blockIdx.x % panel;
+  const int block_y = blockIdx.z / panels_across * panel + blockIdx.x / panel;
   Cell cells[Turns] = {
-      {static_cast<int>(blockIdx.x * kBlockSide + warp % 2 * 8 + threadIdx.x % 2 + threadIdx.x / 4 % 4 * 2),
-       static_cast<int>(blockIdx.y * kBlockSide + warp / 2 * 4 + threadIdx.x / 2 % 2 +
+      {static_cast<int>(block_x * kBlockSide + warp % 2 * 8 + threadIdx.x % 2 + threadIdx.x / 4 % 4 * 2),
+       static_cast<int>(block_y * kBlockSide + warp / 2 * 4 + threadIdx.x / 2 % 2 +
                         threadIdx.x / 16 % 2 * 2)}};
   if (cells[0].x >= cells_along<Turns>(extent.columns) || cells[0].y >= cells_along<Turns>(extent.rows))
     return;
@@ -165,10 +172,11 @@ __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor<Kind>) void proj
   if (in_middle_row && cells[0].x != cells[0].y) return;
   for (int turn = 1; turn < Turns; ++turn) cells[turn] = cells[turn - 1].turned(extent.columns);
 
-  const int first_slice = blockIdx.z * kSlices;
+  const int first_slice = blockIdx.y * kSlices;
   const int slices = min(kSlices, static_cast<int>(extent.planes) - first_slice);
   const auto first_z = static_cast<float>(slab.first + first_slice);
   float sums[kSlices][Turns] = {};
+  bool any_met = false;
   for (int set = images.layers.first; set < images.layers.end; ++set) {
     const PixelMap<float> map = maps[set];
 #pragma unroll
@@ -181,15 +189,21 @@ __global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor<Kind>) void proj
       footprint.include(hit(0));
       footprint.include(hit(slices - 1));
       if (!footprint.meets(images.stack)) continue;
+      any_met = true;
+      const auto add_slices = [&](int count) {
 #pragma unroll
-      for (int i = 0; i < kSlices; ++i) {
-        const Hit<float> at = hit(i);
-        const Channels<Turns> texel = images.interpolate(set, at.row, at.column);
-        for (int turn = 0; turn < Turns; ++turn)
-          sums[i][(place + turn) % Turns] += at.weight * texel.turn[turn];
-      }
+        for (int i = 0; i < kSlices; ++i) {
+          const Hit<float> at = hit(i);
+          const Channels<Turns> texel =
+              i < count ? images.interpolate(set, at.row, at.column) : Channels<Turns>{};
+          for (int turn = 0; turn < Turns; ++turn)
+            sums[i][(place + turn) % Turns] += at.weight * texel.turn[turn];
+        }
+      };
+      slices == kSlices ? add_slices(kSlices) : add_slices(slices);  // the first has no tests
     }
   }
+  if (!any_met) return;
   const float unscale = 1 / images.scale();
 #pragma unroll
   for (int turn = 0; turn < Turns; ++turn) {
@@ -318,9 +332,12 @@ void TextureProjector<Kind>::back(const Tile& tile, const float* scan, float* vo
                                   const VoxelWeights& weights) {
   constexpr int kTurns = kTurnsOf<Kind>;
   const Extent extent = tile.volume_extent(limits_.grid);
-  const dim3 grid(divide_up(cells_along<kTurns>(extent.columns), kBlockSide),
-                  divide_up(cells_along<kTurns>(extent.rows), kBlockSide),
-                  divide_up(extent.planes, kSlicesPerThread<kTurns>));
+  const int panel = blocks_along_panel(tile);
+  const auto panels_along = [&](Index side) {
+    return divide_up(cells_along<kTurns>(side), panel * kBlockSide);
+  };
+  const dim3 grid(panel * panel, divide_up(extent.planes, kSlicesPerThread<kTurns>),
+                  panels_along(extent.columns) * panels_along(extent.rows));
   const BackTables& tables = back_.of(tile);
   const StackShape views = view_stack(tile, limits_.columns);
   StackShape sets = views;
@@ -330,7 +347,7 @@ void TextureProjector<Kind>::back(const Tile& tile, const float* scan, float* vo
                        backend_.stream(), [&](const TextureBatch<Kind>& images) {
                          project_back<<<grid, kThreads, 0, backend_.stream()>>>(
                              images, tables.maps.data(), tile.slab, volume_sink(volume, extent, weights),
-                             extent);
+                             extent, panel);
                          check_launch("launching the back-projection");
                        });
 }

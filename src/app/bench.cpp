@@ -95,8 +95,10 @@ void print_rows(const Projection& projection) {
   const Plan& plan = projection.plan;
   const Machine& machine = projection.machine;
   print_title(projection.options, projection.setup.grid, projection.kernel);
-  std::cout << fmt::format("  {} by {}\n", counted(plan.layout.process_grid.slabs, "slab"),
-                           counted(plan.layout.process_grid.view_groups, "view group"));
+  std::cout << fmt::format(
+      "  {} by {}, in {} with {} to merge\n", counted(plan.layout.process_grid.slabs, "slab"),
+      counted(plan.layout.process_grid.view_groups, "view group"),
+      counted(plan.layout.stage_count(), "stage"), counted(plan.layout.merge_parts, "part"));
   for (const PlayedRank& rank : projection.played) {
     std::cout << fmt::format(
         "  measured   rank {} alone: {:.4f} s ({:.4f} forward, {:.4f} back, {:.4f} on exchanges beside "

@@ -25,6 +25,11 @@ std::vector<Index> ranks_to_play(const Options& options, const Plan& plan) {
   return {ranks.begin(), ranks.end()};
 }
 
+Times busiest_links(const Plan& plan) {
+  return {0, 0, std::ranges::max(plan.ranks, {}, &RankPlan::row_link_seconds).row_link_seconds,
+          slowest_of(plan.times()).merge};
+}
+
 PlayedRank play(BenchSession& bench, Index rank) {
   DistributedProblem problem(bench.planner(), {0, bench.setup().grid.nz}, rank);
   const Profile& profile = bench.session().profile();
@@ -55,22 +60,22 @@ PlayedRank play(BenchSession& bench, Index rank) {
 }  // namespace
 
 double Projection::serial_seconds() const {
-  const Times links = plan.times();
+  const Times links = busiest_links(plan);
   return std::ranges::max(played, {}, &PlayedRank::iteration_seconds).iteration_seconds + links.rows +
          links.merge;
 }
 
 double Projection::overlapped_seconds() const {
-  Times times;
+  // Every rank is given the busiest links of any, played or not.
+  const Times links = busiest_links(plan);
+  std::vector<Times> ranks;
   double other = 0;
   for (const PlayedRank& rank : played) {
-    times = slowest(times, rank.times);
-    other =
-        greater(other, rank.iteration_seconds - rank.times.forward - rank.times.back - rank.waiting_seconds);
+    const Times& own = rank.times;
+    ranks.push_back({own.forward, own.back, own.rows + links.rows, own.merge + links.merge});
+    other = greater(other, rank.iteration_seconds - own.forward - own.back - rank.waiting_seconds);
   }
-  times.rows += plan.times().rows;
-  times.merge += plan.times().merge;
-  return times.overlapped(plan.layout.stage_count(), plan.layout.merge_parts) + other;
+  return strata::overlapped_seconds(ranks, plan.layout.stage_count(), plan.layout.merge_parts) + other;
 }
 
 Projection play_ranks(const Communicator& world, Options options) {

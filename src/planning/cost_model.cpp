@@ -15,6 +15,9 @@ constexpr double kClearingScan = 1;
 constexpr double kFinishingScan = 12;
 constexpr double kPackingLines = 4.5;
 
+/// A lane shares the device with the projector, and waits for its turn.
+constexpr double kLaneSlowdown = 2.5;
+
 constexpr double kSecondsPerMessage = 1e-4;
 constexpr double kSecondsPerTile = 1e-4;
 
@@ -95,15 +98,17 @@ RankCost CostModel::cost(const Schedule& schedule, const Holding& holding) const
           ? bandwidths.within_node
           : lesser(bandwidths.within_node,
                    bandwidths.between_nodes * real(std::gcd(grid.view_groups, machine_.ranks_per_node)));
-  if (row_floats > 0) {
-    times.rows = real_bytes(row_floats) / (one_node ? bandwidths.within_node : bandwidths.between_nodes) +
-                 2 * kSecondsPerMessage * real(divide_up(holding.views, schedule.round_views));
-  }
+  const double row_link_seconds =
+      row_floats == 0
+          ? 0
+          : real_bytes(row_floats) / (one_node ? bandwidths.within_node : bandwidths.between_nodes) +
+                2 * kSecondsPerMessage * real(divide_up(holding.views, schedule.round_views));
+  times.rows += row_link_seconds;
   if (merge_floats > 0)
     times.merge =
         real_bytes(merge_floats) / merge_bandwidth + 2 * kSecondsPerMessage * real(schedule.merge_parts);
   return {memory_bytes(schedule, holding), schedule.store.streams() ? array_bytes(holding) : 0,
-          bytes_of<float>(row_floats + merge_floats), times};
+          bytes_of<float>(row_floats + merge_floats), times, row_link_seconds};
 }
 
 Times CostModel::projection_times(const Schedule& schedule, const Holding& holding,
@@ -116,15 +121,16 @@ Times CostModel::projection_times(const Schedule& schedule, const Holding& holdi
   const double volume = real_bytes(holding.slab.size() * slice_size());
   const double scan = real_bytes(scan_extent(holding).size());
   const double owned = scan - real_bytes(holding.exchange.all.theirs * scan_.columns);
-  const double forward_bytes = stages * kStagingVolume * volume + kClearingScan * scan +
-                               kFinishingScan * owned +
-                               kPackingLines * real_bytes(holding.exchange.all.sent() * scan_.columns);
+  const double finishing_bytes =
+      kFinishingScan * owned + kPackingLines * real_bytes(holding.exchange.all.sent() * scan_.columns);
+  const double forward_bytes = stages * kStagingVolume * volume + kClearingScan * scan + finishing_bytes;
   const double back_bytes = kStagingScan * scan * (1 + real(schedule.merge_parts - 1) / stages);
   return {samples.forward / groups / speed.forward * (1 + speed.idle_slices / real(tiles.forward.slices)) *
                   rounding(tiles.forward.rows, speed.level_step) +
               forward_bytes / machine_.bandwidths.memory,
           samples.back / groups / speed.back * rounding(tiles.back.slices, speed.level_step) +
-              back_bytes / machine_.bandwidths.memory};
+              back_bytes / machine_.bandwidths.memory,
+          schedule.shares_rows ? kLaneSlowdown * finishing_bytes / machine_.bandwidths.memory : 0};
 }
 
 Times CostModel::streaming_times(const Schedule& schedule, const Holding& holding, const TileLimits& tiles,
@@ -135,6 +141,7 @@ Times CostModel::streaming_times(const Schedule& schedule, const Holding& holdin
   const double group_views = real(scan_.planes) / real(schedule.process_grid.view_groups);
   double slices_loaded = 0;
   double lines_loaded = 0;
+  double row_cuts = 0;  // of a back-projected tile, on average
   for (Index height = 0; height < kHeights; ++height) {
     const Range slices = even_share(holding.slab, kHeights, height);
     if (slices.empty()) continue;
@@ -152,19 +159,27 @@ Times CostModel::streaming_times(const Schedule& schedule, const Holding& holdin
     const Index first =
         clamped(z - tiles.back.slices / 2, holding.slab.first, holding.slab.end - tiles.back.slices);
     const Workload::Sight thick = workload_.sight({first, first + tiles.back.slices});
+    row_cuts += real(slices.size()) / real(holding.slab.size()) *
+                real(greater<Index>(divide_up(thick.rows.size(), tiles.back.rows) - 1, 0));
     lines_loaded += real(slices.size()) / real(tiles.back.slices) * real(thick.rows.size()) *
                     views_loaded(thick, tiles.back.views);
   }
   const Bandwidths& bandwidths = machine_.bandwidths;
   const double link = schedule.store.place == Place::host ? bandwidths.host : bandwidths.scratch;
+  constexpr double kBothWays = 1.5;  // an output goes out while its operand comes in
   const auto pass = [&](double projecting, double input_bytes, double staging, Index tile_floats,
                         double output_bytes) {
     projecting += input_bytes * (staging / bandwidths.memory + kSecondsPerTile / real_bytes(tile_floats));
-    return schedule.stream.outputs > 1 ? greater(projecting, (input_bytes + output_bytes) / link)
-                                       : greater(projecting, input_bytes / link) + output_bytes / link;
+    return schedule.stream.outputs > 1
+               ? greater(projecting, input_bytes / link + kBothWays * output_bytes / link)
+               : greater(projecting, input_bytes / link) + kBothWays * output_bytes / link;
   };
   const double scan = real_bytes(scan_extent(holding).size());
   const double volume = real_bytes(holding.slab.size() * slice_size());
+  // Each tile visits all voxels of its output, whichever rows they fall on.
+  constexpr double kCostOfACut = 0.5;
+  times.back = times.back * (1 + kCostOfACut * row_cuts) +
+               real(divide_up(holding.views, tiles.back.views)) * volume / bandwidths.memory;
   // An exchange takes its array in and out once more.
   return {pass(times.forward, slices_loaded * real_bytes(slice_size()), kStagingVolume,
                tiles.forward.slices * slice_size(), scan) +

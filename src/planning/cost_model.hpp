@@ -24,7 +24,8 @@ struct RankCost {
   Index memory_bytes = 0;    ///< compute memory
   Index streamed_bytes = 0;  ///< on the host or in scratch files
   Index traffic_bytes = 0;   ///< sent in one iteration
-  Times times;               ///< `rows` and `merge` are those of the links alone
+  Times times;
+  double row_link_seconds = 0;  ///< the part of times.rows that the links take
 };
 
 class CostModel {

@@ -14,7 +14,7 @@ struct Bandwidths {
   double scratch;
 };
 
-inline constexpr Bandwidths kGpuBandwidths{2.5e12, 300e9, 25e9, 45e9, 1.5e9};
+inline constexpr Bandwidths kGpuBandwidths{2.5e12, 300e9, 25e9, 40e9, 1.5e9};
 inline constexpr Bandwidths kCpuBandwidths{10e9, 3e9, 3e9, 8e9, 1.5e9};
 
 struct Machine {

@@ -49,9 +49,10 @@ Holding largest_holding(const Plan& plan) {
 
 }  // namespace
 
-Times Plan::times() const {
-  Times all;
-  for (const RankPlan& rank : ranks) all = slowest(all, rank.times);
+std::vector<Times> Plan::times() const {
+  std::vector<Times> all;
+  all.reserve(ranks.size());
+  for (const RankPlan& rank : ranks) all.push_back(rank.times);
   return all;
 }
 
@@ -194,9 +195,7 @@ Range Planner::block_from(Index first, Index ranks) const {
   };
   Index each = last_that_holds(0, rest.size(), fits);
   if (each == 0 || each * schedule.process_grid.slabs >= rest.size()) return rest;
-  constexpr Index kVector = 8;
-  const Index step = each >= schedule.level_step ? greater(schedule.level_step, kVector) : kVector;
-  if (each >= step) each = each / step * step;
+  if (each > schedule.level_step) each = each / schedule.level_step * schedule.level_step;
   return {first, first + each * schedule.process_grid.slabs};
 }
 

@@ -20,8 +20,10 @@ struct Plan {
   Layout layout;
   std::vector<RankPlan> ranks;
 
-  Times times() const;
-  double iteration_seconds() const { return times().overlapped(layout.stage_count(), layout.merge_parts); }
+  std::vector<Times> times() const;
+  double iteration_seconds() const {
+    return overlapped_seconds(times(), layout.stage_count(), layout.merge_parts);
+  }
 
   /// The most that any rank has of it.
   Index most(Index RankCost::*bytes) const;

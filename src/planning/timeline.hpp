@@ -1,6 +1,8 @@
 // How the four kinds of work in an iteration add up. See the picture in mpi/distributed_operator.hpp.
 #pragma once
 
+#include <span>
+
 #include "core/index.hpp"
 
 namespace strata {
@@ -14,14 +16,17 @@ struct Times {
 
   double serial() const { return forward + back + rows + merge; }
 
-  /// Stages are equal, and so are the parts of the last.
-  double overlapped(Index stages, Index merge_parts) const {
+  /// Stages are equal, and so are the parts of the last. Rows are exchanged at the pace of the `slowest`
+  /// ranks.
+  double overlapped(Index stages, Index merge_parts, const Times& slowest) const {
     const auto stage_count = static_cast<double>(stages);
     const auto part_count = static_cast<double>(merge_parts);
     double main = forward;
     double lane = 0;
     for (Index stage = 1; stage <= stages; ++stage) {
-      lane = greater(lane, forward * static_cast<double>(stage) / stage_count) + rows / stage_count;
+      lane =
+          greater(lane, (slowest.rows > 0 ? slowest.forward : 0) * static_cast<double>(stage) / stage_count) +
+          slowest.rows / stage_count;
       main = greater(main, lane) + (stage < stages ? back / stage_count : 0);
     }
     for (Index part = 0; part < merge_parts; ++part) {
@@ -32,10 +37,21 @@ struct Times {
   }
 };
 
-/// Ranks wait for each other at every exchange, so each kind of work takes as long as it does on any of them.
-inline Times slowest(const Times& a, const Times& b) {
-  return {greater(a.forward, b.forward), greater(a.back, b.back), greater(a.rows, b.rows),
-          greater(a.merge, b.merge)};
+/// The longest of each kind on any rank.
+inline Times slowest_of(std::span<const Times> ranks) {
+  Times slowest;
+  for (const Times& rank : ranks) {
+    slowest = {greater(slowest.forward, rank.forward), greater(slowest.back, rank.back),
+               greater(slowest.rows, rank.rows), greater(slowest.merge, rank.merge)};
+  }
+  return slowest;
+}
+
+inline double overlapped_seconds(std::span<const Times> ranks, Index stages, Index merge_parts) {
+  const Times slowest = slowest_of(ranks);
+  double seconds = 0;
+  for (const Times& rank : ranks) seconds = greater(seconds, rank.overlapped(stages, merge_parts, slowest));
+  return seconds;
 }
 
 }  // namespace strata

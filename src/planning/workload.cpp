@@ -8,6 +8,8 @@ namespace {
 constexpr Index kSampledViews = 61;  // a prime, so that the sample meets every part of a turn
 constexpr Index kVoxelsPerView = 32;
 constexpr Index kSampledSlices = 256;
+constexpr double kCostOfAMiss = 0.15;
+constexpr double kCostOfSteepness = 0.55;
 
 /// Evenly spread over [0, 1) for any run of n, if `step` is irrational.
 double spread(Index n, double step) { return std::fmod(0.5 + static_cast<double>(n) * step, 1.); }
@@ -15,10 +17,14 @@ double spread(Index n, double step) { return std::fmod(0.5 + static_cast<double>
 }  // namespace
 
 Workload::Workload(const ScanGeometry& geometry, const Grid& grid)
-    : detector_(geometry.detector), grid_(grid), views_(count_of(geometry.views)), below_(1) {
+    : beam_(geometry.beam),
+      detector_(geometry.detector),
+      grid_(grid),
+      views_(count_of(geometry.views)),
+      below_(1) {
   const Index count = lesser(views_, kSampledViews);
   for (Index i = 0; i < count; ++i) {
-    const View& view = geometry.views[(2 * i + 1) * views_ / (2 * count)];
+    const View& view = sampled_.emplace_back(geometry.views[(2 * i + 1) * views_ / (2 * count)]);
     maps_.push_back(pixel_map<double>(geometry.beam, view, detector_, grid));
   }
   climbs_ = std::abs(geometry.views.front().center.z - geometry.views.back().center.z) > grid.voxel;
@@ -37,13 +43,24 @@ Workload::Samples Workload::in_slice(double z) const {
     return position > -1 && position < static_cast<double>(size);
   };
   Samples samples;
-  for (Index i = 0; i < count; ++i) {
-    const Hit<double> hit =
-        maps_[i / kVoxelsPerView](spread(i, 0.754877666) * static_cast<double>(grid_.nx - 1),
-                                  spread(i, 0.569840291) * static_cast<double>(grid_.ny - 1), z);
-    if (!on(hit.row, detector_.rows) || !on(hit.column, detector_.columns)) continue;
-    samples.forward += stands_for * hit.weight / grid_.voxel;  // the rays that cross a voxel
-    samples.back += stands_for;
+  for (Index view = 0; view < count_of(maps_); ++view) {
+    Samples seen;
+    double missed = 0;
+    for (Index i = view * kVoxelsPerView; i < (view + 1) * kVoxelsPerView; ++i) {
+      const Vec3 voxel{spread(i, 0.754877666) * static_cast<double>(grid_.nx - 1),
+                       spread(i, 0.569840291) * static_cast<double>(grid_.ny - 1), z};
+      const Hit<double> hit = maps_[view](voxel.x, voxel.y, voxel.z);
+      if (!on(hit.row, detector_.rows) || !on(hit.column, detector_.columns)) {
+        missed += kCostOfAMiss * stands_for;
+        continue;
+      }
+      // Steep rays make less use of the caches.
+      const Vec3 ray = ray_through(beam_, sampled_[view], detector_, hit.row, hit.column).direction;
+      const double cost = stands_for * (1 + kCostOfSteepness * std::abs(ray.z) / length(ray));
+      seen = {seen.forward + cost * hit.weight / grid_.voxel,
+              seen.back + cost};  // forward, by the rays through a voxel
+    }
+    if (seen.back > 0) samples = {samples.forward + seen.forward + missed, samples.back + seen.back + missed};
   }
   return samples;
 }

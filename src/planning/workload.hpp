@@ -18,7 +18,7 @@ class Workload {
 
   Sight sight(Range slab) const;
 
-  /// What the projectors interpolate, over all views.
+  /// What the projectors interpolate over all views, counted in samples of a level ray.
   struct Samples {
     double forward = 0;
     double back = 0;
@@ -32,9 +32,11 @@ class Workload {
  private:
   Samples in_slice(double z) const;
 
+  Beam beam_;
   Detector detector_;
   Grid grid_;
   Index views_;
+  std::vector<View> sampled_;
   std::vector<PixelMap<double>> maps_;
   std::vector<Samples> below_;  ///< in all slices below each
   bool climbs_ = false;

@@ -42,12 +42,12 @@ TEST_F(Plans, SlabsThatSeeLessAreThicker) {
 }
 
 TEST_F(Plans, SlabsGiveUpBalanceToFit) {
-  const Subproblem whole = cone(512);
+  const Subproblem whole = whole_problem(cone_orbit({512, 256}, 64, 1500), {512, 512, 512, 1, {}});
   const Index balanced =
       planner_for(whole, kGiB, {1, false, {}}).plan(whole.slab, 4).most(&RankCost::memory_bytes);
-  const Plan tight = planner_for(whole, balanced * 95 / 100, {1, false, {}}).plan(whole.slab, 4);
+  const Plan tight = planner_for(whole, balanced * 3 / 4, {1, false, {}}).plan(whole.slab, 4);
   EXPECT_EQ(tight.layout.store.place, Place::compute);
-  EXPECT_LE(tight.most(&RankCost::memory_bytes), balanced * 95 / 100);
+  EXPECT_LE(tight.most(&RankCost::memory_bytes), balanced * 3 / 4);
 }
 
 TEST_F(Plans, TakeViewGroupsOnceSlabsGetThin) {
@@ -87,12 +87,14 @@ TEST_F(Plans, StayWithinAnyLimitOrRefuse) {
 }
 
 TEST(Timeline, HidesExchangesOnlyBehindOtherStages) {
-  const Times times{4, 4, 2, 1};
-  EXPECT_DOUBLE_EQ(times.overlapped(1, 1), times.serial());
-  EXPECT_DOUBLE_EQ(times.overlapped(2, 1), 9);
-  EXPECT_DOUBLE_EQ(times.overlapped(2, 2), 8.5);
+  const std::array alone{Times{4, 4, 2, 1}};
+  EXPECT_DOUBLE_EQ(overlapped_seconds(alone, 1, 1), alone[0].serial());
+  EXPECT_DOUBLE_EQ(overlapped_seconds(alone, 2, 1), 9);
+  EXPECT_DOUBLE_EQ(overlapped_seconds(alone, 2, 2), 8.5);
   // The first stage's forward projection and the last one's back-projection have nothing beside them.
-  EXPECT_DOUBLE_EQ((Times{4, 4, 20, 0}.overlapped(4, 1)), 22);
+  EXPECT_DOUBLE_EQ(overlapped_seconds(std::array{Times{4, 4, 20, 0}}, 4, 1), 22);
+  // A rank that is quick forward must wait for the rows of one that is slow.
+  EXPECT_DOUBLE_EQ(overlapped_seconds(std::array{Times{2, 8, 2, 0}, Times{8, 2, 2, 0}}, 2, 1), 13);
 }
 
 }  // namespace
