@@ -20,18 +20,6 @@ std::optional<double> share_of_limit(const BenchResult& result, const BenchResul
   return result.updates() / direction.seconds / result.peak_updates_per_second;
 }
 
-Json problem_json(const Options& options, const Setup& setup) {
-  Json json{{"problem", *options.problem},
-            {"views", *options.views},
-            {"detector", options.detector},
-            {"geometry", *options.geometry}};
-  add_grid(json, setup.grid);
-  add_orbit(json, options.orbit);
-  const std::vector<double>& angles = setup.resolved.spec.angles;
-  if (!angles.empty()) json["angle_range"] = {angles.front(), angles.back()};
-  return json;
-}
-
 void print_title(const Options& options, const Grid& grid, const std::string& kernel) {
   std::cout << fmt::format("\n{}: {} x {} x {}, {}, {}\n", *options.problem, grid.nx, grid.ny, grid.nz,
                            counted(*options.views, "view"), kernel);
@@ -45,7 +33,7 @@ Json as_json(const BenchResult& result) {
                 {"error", direction.error},
                 {"share_of_limit", share ? Json(*share) : Json()}};
   };
-  Json json = problem_json(result.options, result.setup);
+  Json json = problem_json(result.setup);
   json.update({{"kernel", result.kernel},
                {"forward", direction_json(result.forward)},
                {"back", direction_json(result.back)},
@@ -73,7 +61,7 @@ void print_rows(const BenchResult& result) {
 Json as_json(const Projection& projection) {
   const Plan& plan = projection.plan;
   const Bandwidths& bandwidths = projection.machine.bandwidths;
-  Json json = problem_json(projection.options, projection.setup);
+  Json json = problem_json(projection.setup);
   json.update({{"kernel", projection.kernel},
                {"slabs", plan.layout.process_grid.slabs},
                {"view_groups", plan.layout.process_grid.view_groups}});
@@ -136,7 +124,9 @@ void run_bench(const Communicator& world, Options options) {
       report = {{"hardware", result.hardware}, {"ranks", ranks}};
       if (!options.json) std::cout << fmt::format("{}, {}\n", result.hardware, counted(ranks, "rank"));
     }
-    report["problems"].push_back(as_json(result));
+    Json json{{"problem", *result.options.problem}};
+    json.update(as_json(result));
+    report["problems"].push_back(json);
     if (!options.json) print_rows(result);
   };
   for (std::string name; std::getline(names, name, '|');) {

@@ -82,20 +82,22 @@ Forecast forecast_of(const Planner& planner, const Options& options, Index slice
           obstacle_to(plan, planner.model().machine(), options)};
 }
 
-void print_json(const Forecast& forecast, const Target& target, const Planner& planner, Index iterations) {
+void print_json(const Forecast& forecast, const Target& target, const Planner& planner, const Setup& setup,
+                Index iterations) {
   const Layout& layout = forecast.plan.layout;
-  Json json{
-      {"backend", target.hardware.has_gpu ? "cuda" : "cpu"},
-      {"hardware", target.description},
-      {"kernel", planner.model().kind().name},
-      {"slabs", layout.process_grid.slabs},
-      {"view_groups", layout.process_grid.view_groups},
-      {"block_slices", layout.slices().size()},
-      {"arrays", std::array{"resident", "host", "scratch"}.at(static_cast<std::size_t>(layout.store.place))},
-      {"fits", !forecast.obstacle},
-      {"fewest_ranks", forecast.fewest_ranks ? Json(*forecast.fewest_ranks) : Json()},
-      {"iteration_seconds", forecast.iteration_seconds},
-      {"seconds", forecast.iteration_seconds * static_cast<double>(iterations)}};
+  Json json = problem_json(setup);
+  json.update(
+      {{"backend", target.hardware.has_gpu ? "cuda" : "cpu"},
+       {"hardware", target.description},
+       {"kernel", planner.model().kind().name},
+       {"slabs", layout.process_grid.slabs},
+       {"view_groups", layout.process_grid.view_groups},
+       {"block_slices", layout.slices().size()},
+       {"arrays", std::array{"resident", "host", "scratch"}.at(static_cast<std::size_t>(layout.store.place))},
+       {"fits", !forecast.obstacle},
+       {"fewest_ranks", forecast.fewest_ranks ? Json(*forecast.fewest_ranks) : Json()},
+       {"iteration_seconds", forecast.iteration_seconds},
+       {"seconds", forecast.iteration_seconds * static_cast<double>(iterations)}});
   for (const RankPlan& rank : forecast.plan.ranks) {
     json["ranks"].push_back({{"slab", as_json(rank.slab)},
                              {"rows", as_json(rank.rows)},
@@ -162,7 +164,7 @@ void run_plan(const Communicator& world, Options options) {
     const Planner planner(whole, choice.needs, choose_projector(target.kinds, whole, precision_of(options)),
                           machine_of(options, target.hardware), wishes_of(options, setup.grid));
     const Forecast forecast = forecast_of(planner, options, setup.grid.nz);
-    if (options.json) return print_json(forecast, target, planner, choice.iterations);
+    if (options.json) return print_json(forecast, target, planner, setup, choice.iterations);
     describe(session.log(), setup);
     describe(session.log(), remarks);
     print_text(forecast, target, planner, setup.grid, choice.iterations);

@@ -37,7 +37,6 @@ class Reconstruction {
     const Index slices = job_.setup().grid.nz;
     const Index first_slice = run_.block.first;
     const Stopwatch watch;
-    run_.finished_misfits.resize(choice_.iterations + 1);
     while (run_.block.first < slices) {
       if (run_.block.empty()) run_.block = job_.planner().block_from(run_.block.first);
       if (!solve_block()) {
@@ -60,7 +59,7 @@ class Reconstruction {
     job_.finish(fmt::format("1/{}", job_.setup().resolved.unit()), [&](hdf5::Writer& file) {
       file.write("/process/residual", residuals, {choice_.iterations});
       file.write("/process/resumed_from", resumed_from);
-      file.set("/process", "seconds_per_iteration", seconds_per_iteration_);
+      file.set("/process", "seconds_per_iteration", session_.facts().seconds_per_iteration);
     });
     return ExitStatus::done;
   }
@@ -88,7 +87,7 @@ class Reconstruction {
     while (run_.iteration() < iterations) {
       problem.links().take_bytes_sent();
       run_.misfits.push_back(finite(solver->iterate()));
-      session_.count_traffic(problem.links().take_bytes_sent());
+      session_.facts().traffic_bytes = problem.links().take_bytes_sent();
       // An iteration's residual comes with the next one.
       if (const Index known = run_.iteration() - 1; known > first)
         progress.report(known, residual(run_.misfits, known));
@@ -96,9 +95,10 @@ class Reconstruction {
     }
     run_.misfits.push_back(finite(solver->misfit()));
     const double saving = session_.profile().seconds(Phase::checkpoint) - saving_before;
-    seconds_per_iteration_ +=
+    session_.facts().seconds_per_iteration +=
         (watch.seconds() - saving) / static_cast<double>(greater<Index>(iterations - first, 1));
     progress.report(iterations, residual(run_.misfits, iterations));
+    run_.finished_misfits.resize(iterations + 1);
     for (Index i = 0; i <= iterations; ++i) run_.finished_misfits[i] += run_.misfits[i];
     job_.save(problem, solver->volume());
     return true;
@@ -141,7 +141,6 @@ class Reconstruction {
   Checkpoints checkpoints_;
   RunState run_;
   Index earlier_iterations_ = 0;  ///< in the blocks that this run has finished
-  double seconds_per_iteration_ = 0;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "geometry/geometry_spec.hpp"
+#include "app/setup.hpp"
 
 namespace strata {
 
@@ -24,6 +24,18 @@ inline void add_grid(Json& json, const Grid& grid) {
   json["size"] = {grid.nx, grid.ny, grid.nz};
   json["voxel_size"] = grid.voxel;
   json["origin"] = {grid.origin.x, grid.origin.y, grid.origin.z};
+}
+
+inline Json problem_json(const Setup& setup) {
+  const ScanGeometry& geometry = setup.geometry();
+  Json json{{"views", geometry.views.size()},
+            {"detector", {geometry.detector.columns, geometry.detector.rows}},
+            {"geometry", name_of(geometry.beam)}};
+  add_grid(json, setup.grid);
+  add_orbit(json, setup.resolved.spec.orbit);
+  const std::vector<double>& angles = setup.resolved.spec.angles;
+  if (!angles.empty()) json["angle_range"] = {angles.front(), angles.back()};
+  return json;
 }
 
 inline void print(const Json& json) {

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "app/quantities.hpp"
-#include "app/trace_file.hpp"
 #include "core/host.hpp"
 #include "core/text.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
@@ -132,7 +131,7 @@ void Session::require_memory(Index bytes) const {
   });
 }
 
-void Session::report() const {
+void Session::report() {
   const double total = since_start_.seconds();
   double other = total;
   std::string phases;
@@ -150,15 +149,16 @@ void Session::report() const {
                                        format_bytes(world_.max(host_memory_peak())),
                                        world_.size() > 1 ? ", for the fullest rank" : ""));
   const double exchanging = world_.max(profile_.seconds(Phase::rows) + profile_.seconds(Phase::merge));
-  if (const Index traffic = world_.max(traffic_bytes_); traffic > 0) {
+  if (const Index traffic = world_.max(facts_.traffic_bytes); traffic > 0) {
     log_.line(
         "Traffic",
         fmt::format(
             "{} an iteration from the busiest rank; exchanges ran for {} in all, beside the projections",
             format_bytes(traffic), format_duration(exchanging)));
   }
-  if (trace_)
-    write_trace_file(world_, *trace_, profile_, {total, backend_->peak_bytes(), traffic_bytes_}, log_);
+  facts_.seconds = total;
+  facts_.peak_memory_bytes = backend_->peak_bytes();
+  if (trace_) write_trace_file(world_, *trace_, profile_, facts_, log_);
 }
 
 }  // namespace strata

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/plan_inputs.hpp"
+#include "app/trace_file.hpp"
 #include "core/log.hpp"
 #include "mpi/transport.hpp"
 
@@ -15,6 +16,7 @@ class Session {
   const Communicator& world() const { return world_; }
   const Log& log() const { return log_; }
   Profile& profile() { return profile_; }
+  RunFacts& facts() { return facts_; }
   Backend& backend() { return *backend_; }
   const char* backend_name() const { return backend_->computes_on_host() ? "cpu" : "cuda"; }
 
@@ -28,15 +30,12 @@ class Session {
   /// Lengthens the default deadline for peers.
   void allow_waits_of(double seconds) const;
 
-  /// What this rank sent in its latest iteration.
-  void count_traffic(Index bytes) { traffic_bytes_ = bytes; }
-
   /// Refuses the job unless every rank can have its `bytes` of compute memory.
   void require_memory(Index bytes) const;
 
   /// Time by phase, peak memory and traffic, each for the rank that needed most; and the trace, if one is
   /// wanted.
-  void report() const;
+  void report();
 
  private:
   void choose_backend(const std::string& wanted);
@@ -54,7 +53,7 @@ class Session {
   std::string reason_;
   std::optional<double> peer_timeout_;
   Options::Text trace_;
-  Index traffic_bytes_ = 0;
+  RunFacts facts_;
 };
 
 }  // namespace strata

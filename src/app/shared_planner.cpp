@@ -48,6 +48,7 @@ const Layout& SharedPlanner::plan(Range slices) {
       throw InputError("{}", *obstacle);
   });
   layout_ = Layout::from_bytes(world.broadcast(plan_ ? plan_->layout.to_bytes() : ""));
+  session_.facts().process_grid = layout_->process_grid;
   require_scratch(*layout_);
   // A rank with little to do waits for all of another's iteration, and for all of its reading or writing.
   constexpr double kSlowestFiles = 1e7;  // bytes a second and rank

@@ -13,11 +13,11 @@ void check_trace_file(const Options& options) {
 }
 
 void write_trace_file(const Communicator& world, const std::string& path, const Profile& profile,
-                      const RankTotals& totals, const Log& log) {
+                      const RunFacts& facts, const Log& log) {
   Json own{{"totals",
-            {{"seconds", totals.seconds},
-             {"peak_memory_bytes", totals.peak_memory_bytes},
-             {"traffic_bytes", totals.traffic_bytes}}},
+            {{"seconds", facts.seconds},
+             {"peak_memory_bytes", facts.peak_memory_bytes},
+             {"traffic_bytes", facts.traffic_bytes}}},
            {"events", Json::array()}};
   for (const Phase phase : kPhases)
     own["totals"][fmt::format("{}_seconds", name_of(phase))] = profile.seconds(phase);
@@ -35,7 +35,11 @@ void write_trace_file(const Communicator& world, const std::string& path, const 
   if (world.rank() % divide_up(world.size(), kRanksWithSpans) != 0) own["events"].clear();
   const std::vector<std::string> all = world.gather_all(own.dump());
   if (world.rank() != 0) return;
-  Json trace{{"ranks", Json::array()}, {"traceEvents", Json::array()}};
+  Json trace{{"process_grid",
+              {{"slabs", facts.process_grid.slabs}, {"view_groups", facts.process_grid.view_groups}}},
+             {"seconds_per_iteration", facts.seconds_per_iteration},
+             {"ranks", Json::array()},
+             {"traceEvents", Json::array()}};
   for (const std::string& text : all) {
     const Json rank = Json::parse(text);
     trace["ranks"].push_back(rank["totals"]);

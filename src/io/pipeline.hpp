@@ -86,8 +86,15 @@ void download(Backend& backend, Range planes, Index plane_size, Index most_bytes
 
 template <class Consume>
 void download(Backend& backend, const Array& array, Range planes, Index most_bytes, Consume consume) {
+  const Index plane_size = array.extent().plane_size();
+  if (backend.computes_on_host() && array.resident(array.whole()) != nullptr) {
+    return for_each_piece(
+        planes, planes_per_piece(planes.size(), bytes_of<float>(plane_size)), [&](Range piece) {
+          consume(piece, std::span(array.resident(array.planes(piece)), piece.size() * plane_size));
+        });
+  }
   download(
-      backend, planes, array.extent().plane_size(), most_bytes,
+      backend, planes, plane_size, most_bytes,
       [&](Range piece, float* host) { array.read(backend, array.planes(piece), host); }, consume);
 }
 

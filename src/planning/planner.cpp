@@ -201,7 +201,8 @@ Range Planner::block_from(Index first, Index ranks) const {
 
 Plan Planner::plan(Range slices, Index ranks) const {
   std::optional<Plan> best;
-  const std::vector<Index> counts = group_counts(ranks);
+  std::vector<Index> counts = group_counts(ranks);
+  if (slices.size() < whole_.grid.nz) counts.resize(1);  // blocks were sized for these
   for (const auto way : {&Planner::resident, &Planner::streamed}) {
     for (const Index groups : counts) {
       std::optional<Plan> tried = (this->*way)(slices, {ranks / groups, groups});

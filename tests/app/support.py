@@ -1,6 +1,9 @@
+import json
 import os
+import re
 import shlex
 import subprocess
+import time
 from pathlib import Path
 
 import h5py
@@ -30,17 +33,62 @@ GEOMETRIES = {
 }
 
 
+def wait_until(condition, seconds=120, pause=0.005):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(pause)
+
+
+class Job(subprocess.Popen):
+    """A run in the background, which ends with its `with` block."""
+
+    def __init__(self, command, ranks):
+        super().__init__(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self.ranks = ranks
+
+    def __exit__(self, *details):
+        self.terminate()
+        super().__exit__(*details)
+
+    def wait_for_line(self, start):
+        assert any(line.startswith(start) for line in self.stdout), f"no line starts with {start}"
+
+    def rank_ids(self):
+        if self.ranks == 1:
+            return [self.pid]
+        found = subprocess.run(["pgrep", "--parent", str(self.pid)], capture_output=True, check=False)
+        return [int(word) for word in found.stdout.split()]
+
+    def finish(self):
+        """Returns the status, and the rest of what it printed."""
+        text = self.communicate(timeout=120)[0]
+        return self.returncode, text
+
+
 class Strata:
     def __init__(self, backend):
         self.backend = backend
 
     def command(self, line, ranks=1):
         words = [PROGRAM, *shlex.split(line)]
-        if words[1:2] in (["recon"], ["simulate"], ["project"], ["backproject"]) and "--backend" not in words:
+        if (
+            words[1:2] in (["recon"], ["simulate"], ["project"], ["backproject"], ["plan"])
+            and "--backend" not in words
+        ):
             words += ["--backend", self.backend]
         if ranks == 1:
             return words
         return [MPIEXEC, "-n", str(ranks), *(AS_SEPARATE_HOSTS if "nccl" in words else []), *words]
+
+    @property
+    def tolerance(self):
+        """Between two ways of splitting a job."""
+        return 1e-5 if self.backend == "cpu" else 1e-3
+
+    @property
+    def transport(self):
+        return "--transport nccl" if self.backend == "cuda" else ""
 
     def attempt(self, line, ranks=1, **options):
         command = self.command(line, ranks)
@@ -57,6 +105,12 @@ class Strata:
         self.log = self(f"{line} -o out.h5 --overwrite", ranks)
         return read("out.h5")
 
+    def report(self, line):
+        return json.loads(self(f"{line} --json"))
+
+    def start(self, line, ranks=1):
+        return Job(self.command(line, ranks), ranks)
+
     def refuses(self, line, cause, ranks=1, **options):
         before = sorted(Path().iterdir())
         result = self.attempt(line, ranks, **options)
@@ -67,6 +121,17 @@ class Strata:
         assert cause in messages[0]
         assert "Iteration" not in result.stdout
         assert sorted(Path().iterdir()) == before
+
+
+def trace(path="trace.json"):
+    return json.loads(Path(path).read_text())
+
+
+def peak_memory(log):
+    """Of arrays, and resident."""
+    units = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
+    line = next(text for text in log.splitlines() if text.startswith("Peak memory"))
+    return [float(amount) * units[unit] for amount, unit in re.findall(r"([\d.]+) (.iB)", line)]
 
 
 def read(path, dataset="exchange/data"):

@@ -1,23 +1,15 @@
 """The result does not depend on how the job is split."""
 
-import re
+import os
 import signal
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import GEOMETRIES, error, read, write_scan
+from support import GEOMETRIES, error, peak_memory, read, trace, write_scan
 
 SIZE = "--size 40 37 29"
-
-
-def tolerance(strata):
-    return 1e-5 if strata.backend == "cpu" else 1e-3
-
-
-def joined(strata):
-    return "--transport nccl" if strata.backend == "cuda" else ""
 
 
 @pytest.mark.parametrize("geometry", GEOMETRIES)
@@ -28,12 +20,12 @@ def test_every_process_grid_gives_the_one_rank_volume(each_backend, geometry):
     expected = strata.result(recon)
     residual = read("out.h5", "process/residual")
     for ranks, groups in [(2, 1), (3, 1), (5, 1), (4, 2), (3, 3)]:
-        volume = strata.result(f"{recon} --view-groups {groups} {joined(strata)}", ranks)
+        volume = strata.result(f"{recon} --view-groups {groups} {strata.transport}", ranks)
         print(
             f"{geometry} on {strata.backend}, {ranks} ranks, {groups} groups: {error(volume, expected):.1e}"
         )
-        assert error(volume, expected) < tolerance(strata)
-        np.testing.assert_allclose(read("out.h5", "process/residual"), residual, rtol=tolerance(strata))
+        assert error(volume, expected) < strata.tolerance
+        np.testing.assert_allclose(read("out.h5", "process/residual"), residual, rtol=strata.tolerance)
         assert ("by NCCL" if strata.backend == "cuda" else "by MPI") in strata.log
 
 
@@ -46,8 +38,8 @@ def test_the_operators_alone_do_not_depend_on_ranks(each_backend, geometry):
         f"backproject scan.h5 {SIZE}",
     ):
         expected = strata.result(command)
-        assert error(strata.result(f"{command} --view-groups 2 --transport mpi", 6), expected) < tolerance(
-            strata
+        assert (
+            error(strata.result(f"{command} --view-groups 2 --transport mpi", 6), expected) < strata.tolerance
         )
 
 
@@ -76,12 +68,6 @@ def test_uneven_and_empty_shares(strata, slices, views, ranks, options):
     assert error(strata.result(f"recon scan.h5 --iterations 4 {options}", ranks), expected) < 1e-5
 
 
-def peak_memory(log):
-    units = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
-    line = next(text for text in log.splitlines() if text.startswith("Peak memory"))
-    return [float(amount) * units[unit] for amount, unit in re.findall(r"([\d.]+) (.iB)", line)]
-
-
 @pytest.mark.parametrize("geometry", ["", "--sod 1200 --sdd 2400 --pixel-size 2"])
 def test_each_of_four_ranks_needs_under_half_the_memory_of_one(each_backend, geometry):
     strata = each_backend
@@ -104,16 +90,64 @@ def test_bad_data_on_one_rank_stops_all_with_one_message(strata):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_rank_that_dies_ends_the_job_and_leaves_no_output(strata, how):
     strata(f"simulate -o scan.h5 {SIZE} {GEOMETRIES['cone']}")
-    command = strata.command("recon scan.h5 -o out.h5 --iterations 1000000", ranks=2)
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as job:
-        try:
-            next(line for line in job.stdout if line.startswith("Iteration"))
-            assert not Path("out.h5").exists()
-            subprocess.run(["pkill", f"-{how.value}", "--newest", "--parent", str(job.pid)], check=True)
-            assert job.wait(timeout=60) != 0
-        finally:
-            job.terminate()
+    with strata.start("recon scan.h5 -o out.h5 --iterations 1000000", ranks=2) as job:
+        job.wait_for_line("Iteration")
+        assert not Path("out.h5").exists()
+        os.kill(job.rank_ids()[-1], how)
+        assert job.finish()[0] != 0
     assert [path.name for path in Path().iterdir()] == ["scan.h5"]
+
+
+@pytest.mark.parametrize("groups", [1, 2])
+def test_a_stuck_rank_ends_the_job_with_a_message(each_backend, groups):
+    strata = each_backend
+    strata(f"simulate -o scan.h5 {SIZE} {GEOMETRIES['cone']}")
+    line = f"recon scan.h5 -o out.h5 --iterations 10000000 --view-groups {groups} --peer-timeout 8s"
+    with strata.start(f"{line} {strata.transport}", ranks=2) as job:
+        job.wait_for_line("Iteration")
+        os.kill(job.rank_ids()[-1], signal.SIGSTOP)
+        status, text = job.finish()
+    assert status == 1
+    assert "has waited 8.00 s for other ranks" in text
+    assert [path.name for path in Path().iterdir()] == ["scan.h5"]
+
+
+@pytest.mark.parametrize(("slabs", "slices"), [("even", [0, 9, 19]), ("3,20", [0, 3, 20])])
+def test_slabs_can_be_placed_by_hand(strata, slabs, slices):
+    strata(f"simulate -o scan.h5 {SIZE} {GEOMETRIES['cone']}")
+    options = f"scan.h5 {SIZE} --iterations 4"
+    plan = strata.report(f"plan {options} --ranks 3 --view-groups 1 --slabs {slabs}")
+    assert [rank["slab"][0] for rank in plan["ranks"]] == slices
+    expected = strata.result(f"recon {options}")
+    assert error(strata.result(f"recon {options} --view-groups 1 --slabs {slabs}", 3), expected) < 1e-5
+
+
+def test_rows_are_exchanged_during_projections(each_backend):
+    strata = each_backend
+    side = 64 if strata.backend == "cpu" else 512
+    strata(
+        f"simulate -o scan.h5 --size {side} {side} {side} --sod {3 * side} --sdd {6 * side} --pixel-size 2"
+    )
+    strata(f"recon scan.h5 -o out.h5 --iterations 8 --view-groups 1 --trace trace.json {strata.transport}", 2)
+
+    def spans(rank, *names):
+        events = [
+            event for event in trace()["traceEvents"] if event["pid"] == rank and event["name"] in names
+        ]
+        return [(event["ts"], event["ts"] + event["dur"]) for event in events]
+
+    # Some exchanges begin and end while their rank never waits.
+    hidden = [
+        not any(
+            start < wait_end and wait_start < end and wait_end - wait_start > 200
+            for wait_start, wait_end in spans(rank, "exchange")
+        )
+        and any(first < end < last for first, last in spans(rank, "forward", "back"))
+        for rank in (0, 1)
+        for start, end in spans(rank, "rows")
+    ]
+    print(f"{sum(hidden)} of {len(hidden)} exchanges are hidden on {strata.backend}")
+    assert sum(hidden) >= 4
 
 
 def test_ranks_that_share_a_gpu_use_mpi(each_backend):

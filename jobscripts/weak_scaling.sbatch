@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Times a problem that grows with the ranks on 1, 2, 4, ... ranks, into weak-JOB.md and weak-JOB.png. Arguments go to
+# benchmarks/scaling.py:
+#   jobscripts/submit.sh --nodes=4 weak_scaling --problem cone-1024
+#SBATCH --job-name=strata-weak
+#SBATCH --nodes=2
+#SBATCH --exclusive
+#SBATCH --mem=0
+#SBATCH --time=01:00:00
+# shellcheck source=jobscripts/common.sh
+source "${STRATA_JOBSCRIPTS:-jobscripts}/common.sh"
+
+run_scaling weak "$@"
