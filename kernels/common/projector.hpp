@@ -35,7 +35,7 @@ struct KernelSpeed {
   double forward = 0;  ///< samples a second, as Workload counts them
   double back = 0;
   double idle_slices = 0;  ///< a forward tile costs as much as one this much thicker
-  Index level_step = 1;    ///< levels cost as if rounded up to a multiple of this
+  LevelSteps steps{};
 };
 
 /// One implementation of the projector pair. All compute the same operator, up to rounding.

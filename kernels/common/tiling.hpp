@@ -29,6 +29,12 @@ struct Tiling {
   std::vector<Tile> back;
 };
 
+/// A kernel's outputs cost as if their rows, or their slices, were rounded up to a multiple of these.
+struct LevelSteps {
+  Index rows = 1;
+  Index slices = 1;
+};
+
 /// The largest tiles, which are all that a projector's memory depends on.
 struct TileLimits {
   struct Size {

@@ -120,7 +120,7 @@ class KokkosBackend final : public HostQueue<Backend> {
   std::vector<ProjectorKind> projector_kinds() override {
     const double threads = kokkos_threads();
     return {projector_kind<HostSlicewiseProjector>(this, "cpu-slicewise", true,
-                                                   {6e9 * threads, 6e9 * threads, 0, kLanes}),
+                                                   {6e9 * threads, 6e9 * threads, 0, {kLanes, kLanes}}),
             projector_kind<HostGeneralProjector>(this, "cpu-general", true,
                                                  {0.8e9 * threads, 0.6e9 * threads, 4})};
   }

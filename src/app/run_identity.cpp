@@ -1,6 +1,11 @@
 #include "app/run_identity.hpp"
 
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+
 #include "app/deck.hpp"
+#include "io/number_table.hpp"
 
 namespace strata {
 namespace {
@@ -13,6 +18,17 @@ Checksum checksum_of_views(const GeometrySpec& spec) {
   const std::vector<double> numbers = spec.angles.empty() ? numbers_from_views(spec.vectors) : spec.angles;
   const std::vector<float> rounded(numbers.begin(), numbers.end());
   return crc32_of(std::as_bytes(std::span(rounded)));
+}
+
+/// Resolved numbers may differ in their last digits from one machine or release to another.
+bool same_setting(const std::string& one, const std::string& other) {
+  std::istringstream first(one);
+  std::istringstream second(other);
+  return std::equal(std::istream_iterator<std::string>(first), {}, std::istream_iterator<std::string>(second),
+                    {}, [](const std::string& a, const std::string& b) {
+                      const double x = parse_number(a).value_or(NAN);
+                      return a == b || std::abs(x - parse_number(b).value_or(NAN)) <= 1e-12 * std::abs(x);
+                    });
 }
 
 }  // namespace
@@ -47,7 +63,7 @@ void require_same_run(const RunIdentity& stored, const RunIdentity& own, bool sl
   // Settings come first, since they decide which of the data is summed.
   for (const auto& [key, unused] : both) {
     if (key == kDataKey || key == kViewsKey || (key == "iterations" && !slices_finished) ||
-        value(stored, key) == value(own, key))
+        same_setting(value(stored, key), value(own, key)))
       continue;
     throw InputError(
         "the checkpoint {} is from other settings: --{} is {} there, and {} here. Use its settings, or "

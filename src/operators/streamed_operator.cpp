@@ -3,15 +3,6 @@
 namespace strata {
 namespace {
 
-constexpr Index kInputs = 2;
-
-Index floats_for(const TileLimits& limits, TileLimits::Size volume, TileLimits::Size scan) {
-  return greater(volume.slices * limits.grid.extent().plane_size(), scan.views * scan.rows * limits.columns);
-}
-
-Index input_floats(const TileLimits& limits) { return floats_for(limits, limits.forward, limits.back); }
-Index output_floats(const TileLimits& limits) { return floats_for(limits, limits.back, limits.forward); }
-
 std::vector<Tile> tiles_of(const std::vector<Sweep>& sweeps) {
   std::vector<Tile> tiles;
   for (const Sweep& sweep : sweeps) tiles.insert(tiles.end(), sweep.tiles.begin(), sweep.tiles.end());
@@ -20,8 +11,17 @@ std::vector<Tile> tiles_of(const std::vector<Sweep>& sweeps) {
 
 }  // namespace
 
+std::array<StreamedOperator::Slots, 2> StreamedOperator::slots_for(const StreamShape& shape,
+                                                                   const TileLimits& limits) {
+  const auto volume = [&](TileLimits::Size size) { return size.slices * limits.grid.extent().plane_size(); };
+  const auto scan = [&](TileLimits::Size size) { return size.views * size.rows * limits.columns; };
+  return {Slots{volume(limits.forward), scan(limits.forward), shape.forward.outputs},
+          Slots{scan(limits.back), volume(limits.back), shape.back.outputs}};
+}
+
 Index StreamedOperator::workspace_bytes(const StreamShape& shape, const TileLimits& limits) {
-  return bytes_of<float>(kInputs * input_floats(limits) + shape.outputs * output_floats(limits));
+  const auto [forward, back] = slots_for(shape, limits);
+  return bytes_of<float>(greater(forward.floats(), back.floats()));
 }
 
 StreamedOperator::StreamedOperator(Store& store, const ProjectorKind& kind, const Subproblem& part,
@@ -31,17 +31,16 @@ StreamedOperator::StreamedOperator(Store& store, const ProjectorKind& kind, cons
       rows_(part.rows),
       slice_rows_(part.grid.ny),
       sweeps_(plan_sweeps(part, batches, shape)),
+      slots_(slots_for(shape,
+                       stream_limits(shape, part.grid, slab_.size(), part.scan_extent(), longest(batches)))),
+      buffer_(store.backend(), greater(slots_[0].floats(), slots_[1].floats())),
       loader_(store.backend()) {
   if (!part.empty()) projector_ = kind.make(part, {tiles_of(sweeps_.forward), tiles_of(sweeps_.back)});
-  const TileLimits limits =
-      stream_limits(shape, part.grid, slab_.size(), part.scan_extent(), longest(batches));
-  while (count_of(inputs_) < kInputs) inputs_.emplace_back(store.backend(), input_floats(limits));
-  while (count_of(outputs_) < shape.outputs) outputs_.emplace_back(store.backend(), output_floats(limits));
 }
 
 void StreamedOperator::forward(Range /*views*/, const Array& volume, Array& scan, const Step& finish) {
   const Index columns = scan.extent().columns;
-  run({sweeps_.forward, volume, columns, [&](const Tile& tile) { return in_volume(tile); },
+  run({sweeps_.forward, slots_[0], volume, columns, [&](const Tile& tile) { return in_volume(tile); },
        [&](const Tile& tile) { return in_scan(tile); },
        [&](const Tile& tile, const float* input, float* output) {
          projector_->forward(tile, input, output, Result::adds);
@@ -54,8 +53,8 @@ void StreamedOperator::forward(Range /*views*/, const Array& volume, Array& scan
 
 void StreamedOperator::back(Range /*views*/, Range /*slices*/, const Array& scan, Array& volume,
                             const Weights& weights, const Step& finish) {
-  run({sweeps_.back, scan, volume.extent().columns, [&](const Tile& tile) { return in_scan(tile); },
-       [&](const Tile& tile) { return in_volume(tile); },
+  run({sweeps_.back, slots_[1], scan, volume.extent().columns,
+       [&](const Tile& tile) { return in_scan(tile); }, [&](const Tile& tile) { return in_volume(tile); },
        [&](const Tile& tile, const float* input, float* output) {
          projector_->back(tile, input, output, {});
        },
@@ -73,23 +72,23 @@ void StreamedOperator::run(const Pass& pass) {
   const auto start_loading = [&](Index number) {
     return loader_.submit([&, number](Queue& queue) {
       if (number < count_of(tiles))
-        pass.input.read(queue, pass.input_block(tiles[number]), inputs_[number % kInputs].data());
+        pass.input.read(queue, pass.input_block(tiles[number]), buffer_.data() + pass.slots.input(number));
     });
   };
-  std::vector<std::vector<std::future<void>>> putting_away(outputs_.size());
+  std::vector<std::vector<std::future<void>>> putting_away(pass.slots.outputs);
   backend.synchronize();
   abandoning_on_failure({&loader_, &store_.lane(0), &store_.lane(1)}, [&] {
     Index number = 0;
     std::future<void> loading = start_loading(number);
-    for (std::size_t turn = 0; turn < pass.sweeps.size(); ++turn) {
+    for (Index turn = 0; turn < count_of(pass.sweeps); ++turn) {
       const Sweep& sweep = pass.sweeps[turn];
-      const std::size_t slot = turn % outputs_.size();
+      const Index slot = turn % pass.slots.outputs;
       const Block block = pass.output_block(sweep.output);
-      float* output = outputs_[slot].data();
+      float* output = buffer_.data() + pass.slots.output(slot);
       wait_for(putting_away[slot]);
       fill(backend, output, block.extent(pass.output_columns), 0);
       for (const Tile& tile : sweep.tiles) {
-        const float* input = inputs_[number % kInputs].data();
+        const float* input = buffer_.data() + pass.slots.input(number);
         std::exchange(loading, start_loading(++number)).get();
         pass.project(tile, input, output);
         backend.synchronize();

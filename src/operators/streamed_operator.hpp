@@ -23,9 +23,24 @@ class StreamedOperator final : public LocalOperator {
             const Step& finish) override;
 
  private:
+  /// Where one direction's tiles lie in the buffer: the inputs, and then the outputs.
+  struct Slots {
+    Index input_floats;
+    Index output_floats;
+    Index outputs;
+
+    Index input(Index number) const { return number % StreamShape::kInputs * input_floats; }
+    Index output(Index slot) const { return StreamShape::kInputs * input_floats + slot * output_floats; }
+    Index floats() const { return output(outputs); }
+  };
+
+  /// Forward, and back.
+  static std::array<Slots, 2> slots_for(const StreamShape& shape, const TileLimits& limits);
+
   /// What differs between the two directions.
   struct Pass {
     const std::vector<Sweep>& sweeps;
+    Slots slots;
     const Array& input;
     Index output_columns;
     std::function<Block(const Tile&)> input_block;
@@ -44,8 +59,8 @@ class StreamedOperator final : public LocalOperator {
   Index slice_rows_;
   Sweeps sweeps_;
   std::unique_ptr<Projector> projector_;  ///< null if there is nothing to project
-  std::vector<Buffer<float>> inputs_;
-  std::vector<Buffer<float>> outputs_;
+  std::array<Slots, 2> slots_;
+  Buffer<float> buffer_;
   Lane loader_;
 };
 

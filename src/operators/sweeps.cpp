@@ -63,14 +63,15 @@ TileLimits stream_limits(const StreamShape& shape, const Grid& grid, Index slice
   };
   const Index slice_size = grid.extent().plane_size();
   const Index forward_views = lesser(scan.planes, shape.forward_batches * batch_views);
-  return {grid,
-          scan.columns,
-          false,
-          scan.planes,
-          {levels(shape.input_floats, slice_size, slices, 1), forward_views,
-           levels(shape.output_floats, forward_views * scan.columns, scan.rows, shape.level_step)},
-          {levels(shape.output_floats, slice_size, slices, shape.level_step), batch_views,
-           levels(shape.input_floats, batch_views * scan.columns, scan.rows, 1)}};
+  return {
+      grid,
+      scan.columns,
+      false,
+      scan.planes,
+      {levels(shape.forward.input_floats, slice_size, slices, 1), forward_views,
+       levels(shape.output_floats(shape.forward), forward_views * scan.columns, scan.rows, shape.steps.rows)},
+      {levels(shape.output_floats(shape.back), slice_size, slices, shape.steps.slices), batch_views,
+       levels(shape.back.input_floats, batch_views * scan.columns, scan.rows, 1)}};
 }
 
 Sweeps plan_sweeps(const Subproblem& part, std::span<const Range> batches, const StreamShape& shape) {

@@ -10,12 +10,24 @@
 
 namespace strata {
 
+/// Each direction divides the same memory in its own way, among two inputs and its outputs.
 struct StreamShape {
-  Index output_floats = 0;
-  Index input_floats = 0;
-  Index outputs = 1;          ///< with two, one is put away while the next is made
+  static constexpr Index kInputs = 2;
+
+  struct Direction {
+    Index input_floats = 0;
+    Index outputs = 1;  ///< with two, one is put away while the next is made
+  };
+
+  Index floats = 0;
+  Direction forward;
+  Direction back;
   Index forward_batches = 1;  ///< batches of views in a forward sweep; a back-projected tile has one
-  Index level_step = 1;       ///< outputs have a multiple of this many levels, where there is room
+  LevelSteps steps;
+
+  Index output_floats(Direction direction) const {
+    return greater<Index>(floats - kInputs * direction.input_floats, 0) / direction.outputs;
+  }
 };
 
 struct Sweep {

@@ -126,9 +126,9 @@ Times CostModel::projection_times(const Schedule& schedule, const Holding& holdi
   const double forward_bytes = stages * kStagingVolume * volume + kClearingScan * scan + finishing_bytes;
   const double back_bytes = kStagingScan * scan * (1 + real(schedule.merge_parts - 1) / stages);
   return {samples.forward / groups / speed.forward * (1 + speed.idle_slices / real(tiles.forward.slices)) *
-                  rounding(tiles.forward.rows, speed.level_step) +
+                  rounding(tiles.forward.rows, speed.steps.rows) +
               forward_bytes / machine_.bandwidths.memory,
-          samples.back / groups / speed.back * rounding(tiles.back.slices, speed.level_step) +
+          samples.back / groups / speed.back * rounding(tiles.back.slices, speed.steps.slices) +
               back_bytes / machine_.bandwidths.memory,
           schedule.shares_rows ? kLaneSlowdown * finishing_bytes / machine_.bandwidths.memory : 0};
 }
@@ -166,13 +166,17 @@ Times CostModel::streaming_times(const Schedule& schedule, const Holding& holdin
   }
   const Bandwidths& bandwidths = machine_.bandwidths;
   const double link = schedule.store.place == Place::host ? bandwidths.host : bandwidths.scratch;
-  constexpr double kBothWays = 1.5;  // an output goes out while its operand comes in
-  const auto pass = [&](double projecting, double input_bytes, double staging, Index tile_floats,
-                        double output_bytes) {
+  constexpr double kBothWays = 1.4;  // an output goes out while its operand comes in
+  const auto pass = [&](Index outputs, double projecting, double input_bytes, double staging,
+                        Index tile_floats, double output_bytes) {
     projecting += input_bytes * (staging / bandwidths.memory + kSecondsPerTile / real_bytes(tile_floats));
-    return schedule.stream.outputs > 1
-               ? greater(projecting, input_bytes / link + kBothWays * output_bytes / link)
-               : greater(projecting, input_bytes / link) + kBothWays * output_bytes / link;
+    // The link binds far from the orbit's plane and the kernel near it, so they overlap less than they could.
+    const auto beside_projecting = [&](double seconds) {
+      return std::pow(std::pow(projecting, 4) + std::pow(seconds, 4), 0.25);
+    };
+    const double putting_away = kBothWays * output_bytes / link;
+    return outputs > 1 ? beside_projecting(input_bytes / link + putting_away)
+                       : beside_projecting(input_bytes / link) + putting_away;
   };
   const double scan = real_bytes(scan_extent(holding).size());
   const double volume = real_bytes(holding.slab.size() * slice_size());
@@ -181,11 +185,11 @@ Times CostModel::streaming_times(const Schedule& schedule, const Holding& holdin
   times.back = times.back * (1 + kCostOfACut * row_cuts) +
                real(divide_up(holding.views, tiles.back.views)) * volume / bandwidths.memory;
   // An exchange takes its array in and out once more.
-  return {pass(times.forward, slices_loaded * real_bytes(slice_size()), kStagingVolume,
-               tiles.forward.slices * slice_size(), scan) +
+  return {pass(schedule.stream.forward.outputs, times.forward, slices_loaded * real_bytes(slice_size()),
+               kStagingVolume, tiles.forward.slices * slice_size(), scan) +
               (schedule.shares_rows ? 2 * scan / link : 0),
-          pass(times.back, lines_loaded * real_bytes(scan_.columns), kStagingScan,
-               tiles.back.views * tiles.back.rows * scan_.columns, volume) +
+          pass(schedule.stream.back.outputs, times.back, lines_loaded * real_bytes(scan_.columns),
+               kStagingScan, tiles.back.views * tiles.back.rows * scan_.columns, volume) +
               (schedule.process_grid.view_groups > 1 ? 3 * volume / link : 0)};
 }
 

@@ -10,7 +10,7 @@ std::vector<Range> Schedule::stages_of(const std::vector<Range>& batches) const 
 
 std::vector<Range> Schedule::parts_of(Index slices) const {
   std::vector<Range> parts;
-  for_each_piece({0, slices}, divide_up(slices, merge_parts * level_step) * level_step,
+  for_each_piece({0, slices}, divide_up(slices, merge_parts * part_step) * part_step,
                  [&](Range part) { parts.push_back(part); });
   return parts;
 }

@@ -17,7 +17,7 @@ struct Schedule {
   bool shares_rows = false;
   Index round_views = 1;
   Index merge_parts = 1;
-  Index level_step = 1;  ///< of the kernel
+  Index part_step = 1;  ///< parts are a multiple of this many slices
   StoreShape store;
   StreamShape stream;
 

@@ -102,7 +102,7 @@ Schedule Planner::first_schedule(ProcessGrid process_grid) const {
   schedule.shares_rows = process_grid.slabs > 1 && !separates_;
   schedule.batching.batches = schedule.shares_rows ? 2 : 1;
   schedule.round_views = divide_up(count_of(whole_.geometry.views), 16 * process_grid.view_groups);
-  schedule.level_step = model_.kind().speed.level_step;
+  schedule.part_step = model_.kind().speed.steps.slices;
   return schedule;
 }
 
@@ -195,7 +195,7 @@ Range Planner::block_from(Index first, Index ranks) const {
   };
   Index each = last_that_holds(0, rest.size(), fits);
   if (each == 0 || each * schedule.process_grid.slabs >= rest.size()) return rest;
-  if (each > schedule.level_step) each = each / schedule.level_step * schedule.level_step;
+  if (each > schedule.part_step) each = each / schedule.part_step * schedule.part_step;
   return {first, first + each * schedule.process_grid.slabs};
 }
 

@@ -30,7 +30,11 @@ class Streaming : public BackendTest {
     for_each_piece({0, views.planes}, views.planes / 4 + up_to(views.planes / 2),
                    [&](Range batch) { batches.push_back(batch); });
     const Index least = greater(slab.plane_size(), views.planes * views.columns);
-    const StreamShape shape{least * up_to(9), least * up_to(9), up_to(2), up_to(3), up_to(4)};
+    const StreamShape shape{least * (20 + up_to(6)),
+                            {least * up_to(9), up_to(2)},
+                            {least * up_to(9), up_to(2)},
+                            up_to(3),
+                            {up_to(4), up_to(4)}};
     Store store(backend(),
                 {random() % 2 == 0 ? Place::host : Place::scratch,
                  greater(slab.columns, views.columns) * up_to(90), 1},
