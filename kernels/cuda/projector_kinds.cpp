@@ -19,11 +19,11 @@ double clocks_of(const CudaBackend& backend) {
 
 std::vector<ProjectorKind> cuda_projector_kinds(CudaBackend* backend) {
   constexpr KernelSpeed kTensor{9.7e12, 11.5e12, 0, {kTensorLevels, kTensorLevels}};
-  constexpr KernelSpeed kSymmetric{3.85e12, 3.7e12, 10, {16, 8}};
+  constexpr KernelSpeed kSymmetric{3.8e12, 3.65e12, 4, {4, 8}};
   constexpr KernelSpeed kUpright{1.9e12, 2.05e12, 32, {kSegmentLevels, kSegmentLevels}};
   constexpr KernelSpeed kTilted{1.4e12, 1.4e12, 32, {kSegmentLevels, kSegmentLevels}};
-  constexpr KernelSpeed kTexture{1.1e12, 0.98e12, 10, {16, 16}};
-  constexpr KernelSpeed kFull{0.29e12, 0.27e12, 10, {16, 16}};
+  constexpr KernelSpeed kTexture{1.1e12, 0.98e12, 4, {4, 16}};
+  constexpr KernelSpeed kFull{0.29e12, 0.27e12, 4, {4, 16}};
   // Peaks are in updates a clock and multiprocessor. Shared memory delivers 128 bytes, of which an update
   // takes 1 on the tensor cores and 8 from a window; the texture units deliver 4 samples, each of up to four
   // turns.

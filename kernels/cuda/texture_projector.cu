@@ -10,7 +10,9 @@ namespace {
 
 constexpr int kThreads = 256;
 template <Texels Kind>
-constexpr int kBlocksPerMultiprocessor = Kind == Texels::filtered ? 3 : 2;
+constexpr int kBackBlocksPerMultiprocessor = Kind == Texels::filtered ? 3 : 2;
+template <Texels Kind>
+constexpr int kForwardBlocksPerMultiprocessor = Kind == Texels::filtered ? 4 : 3;
 
 // The texture units serve four lanes at a time, and in one cycle only if their texels lie close, so in both
 // kernels those lanes form a 2 x 2 square. Neighbouring views share a block, since they read nearly the same
@@ -18,7 +20,8 @@ constexpr int kBlocksPerMultiprocessor = Kind == Texels::filtered ? 3 : 2;
 constexpr int kRowStep = 2;
 constexpr int kColumnsPerBlock = kWarpSize / kRowStep;
 constexpr int kSetsPerBlock = 8;
-constexpr int kRowsPerThread = 8;
+constexpr int kRowsPerThread =
+    2;  // few, since rays that enter or leave a slab keep the warp's others waiting
 constexpr int kRowsPerBlock = kRowsPerThread * kRowStep;
 
 template <int Turns>
@@ -70,10 +73,8 @@ __device__ int2 layers_met(const RayMap<float>& map, Range rows, Range columns, 
 }
 
 template <Texels Kind, int Turns>
-__global__ __launch_bounds__(kThreads,
-                             kBlocksPerMultiprocessor<Kind>) void project_forward(TextureBatch<Kind> planes,
-                                                                                  Rays<Turns> rays,
-                                                                                  Sink sink) {
+__global__ __launch_bounds__(kThreads, kForwardBlocksPerMultiprocessor<Kind>) void project_forward(
+    TextureBatch<Kind> planes, Rays<Turns> rays, Sink sink) {
   const int slot = blockIdx.x * kSetsPerBlock + threadIdx.y;
   if (slot >= rays.driven_count) return;
   const int set = rays.driven[slot];
@@ -104,13 +105,13 @@ __global__ __launch_bounds__(kThreads,
   const auto below = static_cast<float>(planes.stack.rows.end);
   float sums[kRowsPerThread][Turns] = {};
   const auto add_layers = [&](int2 layers, int turns_on) {
-#pragma unroll(Turns == 1 ? 2 : 1)
+#pragma unroll(Turns == 1 ? 8 : 4)
     for (int plane = layers.x; plane < layers.y; ++plane) {
       const auto k = static_cast<float>(plane);
       Channels<Turns> texels[kRowsPerThread] = {};
 #pragma unroll
       for (int i = 0; i < kRowsPerThread; ++i) {
-        // In a thin slab most of the patch is outside, and must not take up the texture units.
+        // A ray outside the slab must not take up the texture units.
         if (const float row = tracks[i].b + k * tracks[i].b_slope; row > above && row < below)
           texels[i] = planes.interpolate(plane, row, tracks[i].a + k * tracks[i].a_slope);
       }
@@ -154,7 +155,7 @@ __host__ __device__ Index cells_along(Index side) {
 }
 
 template <Texels Kind, int Turns = kTurnsOf<Kind>>
-__global__ __launch_bounds__(kThreads, kBlocksPerMultiprocessor<Kind>) void project_back(
+__global__ __launch_bounds__(kThreads, kBackBlocksPerMultiprocessor<Kind>) void project_back(
     TextureBatch<Kind> images, const PixelMap<float>* maps, Range slab, Sink sink, Extent extent, int panel) {
   constexpr int kSlices = kSlicesPerThread<Turns>;
   const int warp = threadIdx.x / kWarpSize;

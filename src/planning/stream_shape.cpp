@@ -85,14 +85,6 @@ std::optional<Schedule> with_stream_shape(const CostModel& model, Schedule sched
     alike.try_divisions(*alike.best(), {&StreamShape::back});
     search.try_divisions(*alike.best(), {&StreamShape::forward});
   }
-  if (search.best() && getenv("SHOW")) {
-    auto best = search.best();
-    const auto t = model.limits(*best, holding);
-    auto c = model.cost(*best, holding).times;
-    printf("fwd x%ld %ld sl %ld v %ld r back x%ld %ld sl %ld v %ld r est %g %g\n",
-           best->stream.forward.outputs, t.forward.slices, t.forward.views, t.forward.rows,
-           best->stream.back.outputs, t.back.slices, t.back.views, t.back.rows, c.forward, c.back);
-  }  // TEMP
   return search.best();
 }
 
