@@ -104,7 +104,8 @@ void print_json(const Forecast& forecast, const Target& target, const Planner& p
                              {"views", rank.views},
                              {"memory_bytes", rank.memory_bytes},
                              {"streamed_bytes", rank.streamed_bytes},
-                             {"traffic_bytes", rank.traffic_bytes}});
+                             {"traffic_bytes", rank.traffic_bytes},
+                             {"projecting_seconds", rank.times.forward + rank.times.back}});
   }
   print(json);
 }

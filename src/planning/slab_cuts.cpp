@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace strata {
 namespace {
@@ -20,6 +21,40 @@ std::vector<double> equalised(const std::vector<double>& cuts, const std::vector
   return moved;
 }
 
+/// Memory beyond the limit counts first, and then time.
+struct Load {
+  double fullness;
+  double seconds;
+
+  std::pair<double, double> rank() const { return {greater(fullness, 1.), seconds}; }
+  bool operator<(const Load& other) const { return rank() < other.rank(); }
+};
+
+/// The kernels round slices up, which equalising cannot see. So the worst slab then hands single slices to
+/// its neighbours for as long as that helps.
+template <class LoadOf>
+void polish(std::vector<Index>& cuts, Index most_slices, LoadOf load_of) {
+  const Index slabs = count_of(cuts) - 1;
+  std::vector<Load> loads;
+  while (count_of(loads) < slabs) loads.push_back(load_of({cuts[loads.size()], cuts[loads.size() + 1]}));
+  const auto hand_over = [&](Index slab, Index cut, Index by) {
+    const Index moved = cuts[cut] + by;
+    if (cut == 0 || cut == slabs || moved <= cuts[cut - 1] || moved >= cuts[cut + 1]) return false;
+    const Load below = load_of({cuts[cut - 1], moved});
+    const Load above = load_of({moved, cuts[cut + 1]});
+    if (!(below < loads[slab] && above < loads[slab])) return false;
+    std::tie(cuts[cut], loads[cut - 1], loads[cut]) = std::tuple(moved, below, above);
+    return true;
+  };
+  bool improved = true;
+  for (Index step = 0; improved && step < 4 * slabs; ++step) {
+    const Index worst = std::max_element(loads.begin(), loads.end()) - loads.begin();
+    improved = false;
+    for (Index by = 1; !improved && by <= most_slices; ++by)
+      improved = hand_over(worst, worst, by) || hand_over(worst, worst + 1, -by);
+  }
+}
+
 }  // namespace
 
 std::vector<Index> even_cuts(Range slices, Index slabs) {
@@ -34,40 +69,43 @@ std::vector<Index> balanced_cuts(const CostModel& model, const Schedule& schedul
   constexpr double kWorthwhile = 0.99;
   constexpr double kFullest = 0.97;  // of the memory, since the estimate may be low
   const Index slabs = schedule.process_grid.slabs;
-  std::vector<Index> best = even_cuts(slices, slabs);
-  if (slabs == 1 || slabs >= slices.size()) return best;
-  std::pair<double, double> best_score{INFINITY, INFINITY};  // memory beyond the limit, then time
-  std::vector<Index> cuts = best;
+  std::vector<Index> even = even_cuts(slices, slabs);
+  if (slabs == 1 || slabs >= slices.size()) return even;
+  const auto load_of = [&](Range slab) {
+    const RankCost cost = model.cost(schedule, model.estimate(schedule, slab));
+    return Load{static_cast<double>(cost.memory_bytes) / static_cast<double>(memory),
+                cost.times.forward + cost.times.back};
+  };
+  Load to_beat{INFINITY, INFINITY};
+  std::vector<Index> cuts = even;
+  std::vector<Index> best = even;
   std::vector<double> positions(cuts.begin(), cuts.end());
+  const auto mean = [&](const std::vector<double>& values) {
+    return std::accumulate(values.begin(), values.end(), 1e-12) / static_cast<double>(slabs);
+  };
   double target_seconds = 0;
   for (int round = 0; round < kRounds; ++round) {
-    std::vector<double> seconds(slabs);
-    std::vector<double> fullness(slabs);
+    std::vector<Load> loads(slabs);
+    std::vector<double> shares(slabs);
     for (Index slab = 0; slab < slabs; ++slab) {
-      const RankCost cost = model.cost(schedule, model.estimate(schedule, {cuts[slab], cuts[slab + 1]}));
-      seconds[slab] = cost.times.forward + cost.times.back;
-      fullness[slab] = static_cast<double>(cost.memory_bytes) / static_cast<double>(memory);
+      loads[slab] = load_of({cuts[slab], cuts[slab + 1]});
+      shares[slab] = loads[slab].seconds;
     }
-    const std::pair score{greater(1., *std::max_element(fullness.begin(), fullness.end())),
-                          *std::max_element(seconds.begin(), seconds.end())};
-    if (score < std::pair(best_score.first, kWorthwhile * best_score.second)) {
+    if (const Load worst = *std::max_element(loads.begin(), loads.end()); worst < to_beat) {
       best = cuts;
-      best_score = score;
+      to_beat = {worst.fullness, (round == 0 ? kWorthwhile : 1) * worst.seconds};
     }
-    if (score.second == 0 && score.first == 1) break;  // nothing is seen
-    // A slab's load is its time or its memory, whichever is nearer its limit. The limit on time then moves
-    // until all loads are 1.
-    if (round == 0)
-      target_seconds = std::accumulate(seconds.begin(), seconds.end(), 1e-9) / static_cast<double>(slabs);
-    std::vector<double> loads(slabs);
+    // A slab's share is its time or its memory, whichever is nearer its limit. The limit on time then moves
+    // until all shares are 1.
+    if (round == 0) target_seconds = mean(shares);
     for (Index slab = 0; slab < slabs; ++slab)
-      loads[slab] = greater(seconds[slab] / target_seconds, fullness[slab] / kFullest);
-    target_seconds *=
-        std::pow(std::accumulate(loads.begin(), loads.end(), 0.) / static_cast<double>(slabs), 1.5);
-    positions = equalised(positions, loads);
+      shares[slab] = greater(shares[slab] / target_seconds, loads[slab].fullness / kFullest);
+    target_seconds *= std::pow(mean(shares), 1.5);
+    positions = equalised(positions, shares);
     std::transform(positions.begin(), positions.end(), cuts.begin(),
                    [](double at) { return std::llround(at); });
   }
+  if (best != even) polish(best, schedule.part_step, load_of);
   return best;
 }
 

@@ -8,8 +8,8 @@ namespace {
 constexpr Index kSampledViews = 61;  // a prime, so that the sample meets every part of a turn
 constexpr Index kVoxelsPerView = 32;
 constexpr Index kSampledSlices = 256;
-constexpr double kCostOfAMiss = 0.08;
-constexpr double kCostOfSteepness = 0.63;
+constexpr double kCostOfAMiss = 0.06;
+constexpr double kCostOfSteepness = 0.78;
 
 /// Evenly spread over [0, 1) for any run of n, if `step` is irrational.
 double spread(Index n, double step) { return std::fmod(0.5 + static_cast<double>(n) * step, 1.); }
