@@ -13,5 +13,8 @@ files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$venv/bin/ruff" check --quiet .
 "$venv/bin/ruff" format --quiet --check .
 files '*.py' ':!tests' | xargs -0 --no-run-if-empty "$venv/bin/mypy" --strict --ignore-missing-imports
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'warnings generated' >&2)
+# The analyser's deep mode spends most of its time within the libraries.
+shallow=(--extra-arg=-Xclang --extra-arg=-analyzer-config --extra-arg=-Xclang --extra-arg=mode=shallow)
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet "${shallow[@]}" \
+  2> >(grep -v 'warnings generated' >&2)
 echo "Lint passed"

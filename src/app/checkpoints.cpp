@@ -26,10 +26,12 @@ void require_usable(const Destination& destination, const Options& options) {
       throw InputError("the checkpoint {} is the scan or the output. Give it a name of its own",
                        destination.path.string());
   }
+  // Even a run that did not ask for checkpoints writes one on SIGUSR1.
   if (fs::is_regular_file(destination.path, absent) && !destination.overwrite)
     throw InputError(
         "the checkpoint {} exists. Give --resume to continue from it, or --overwrite to start afresh",
         destination.path.string());
+  if (!wants_checkpoints(options)) return;
   if (options.resume) PendingFile::remove_leftovers(destination.path);
   const PendingFile trial(destination, PendingFile::create_for(destination));
 }
@@ -49,11 +51,10 @@ Checkpoints::Checkpoints(ScanToVolume& job) : job_(job), world_(job.session().wo
   const Options& options = job.options();
   destination_ = {world_.broadcast(checkpoint_path(options).string()), options.overwrite || options.resume,
                   "checkpoint"};
-  if (!wants_checkpoints(options)) return;
   world_.agree([&] {
     if (world_.rank() == 0) require_usable(destination_, options);
   });
-  stop_in_order_on_term();
+  if (wants_checkpoints(options)) stop_in_order_on_term();
 }
 
 RunState Checkpoints::resume() {

@@ -19,6 +19,8 @@ std::string word_of(const toml::node& node, const std::string& where) {
   if (node.is_string()) return node.as_string()->get();
   if (node.is_integer()) return std::to_string(node.as_integer()->get());
   if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
+  if (const auto time = node.value_exact<toml::time>())
+    return fmt::format("{}:{}:{}", time->hour, time->minute, time->second);
   if (node.is_boolean()) return node.as_boolean()->get() ? "true" : "false";
   throw InputError(
       "{} is not a number, a string, true or false, or a list of those. Write it as on the command line",

@@ -144,6 +144,7 @@ void print_text(const Forecast& forecast, const Target& target, const Planner& p
            fmt::format("{} to hold the whole job in memory",
                        forecast.fewest_ranks ? counted(*forecast.fewest_ranks, noun)
                                              : "more than " + counted(Planner::kMostRanksTried, noun)));
+  if (!target.hardware.has_gpu) log.line("", "for the fewest GPUs, give --backend cuda");
   if (forecast.obstacle) log.warn(*forecast.obstacle);
 }
 

@@ -87,11 +87,12 @@ std::string memory_text(const Plan& plan, const Grid& grid) {
 std::optional<std::string> obstacle_to(const Plan& plan, const Machine& machine, const Options& options) {
   if (plan.layout.store.place != Place::scratch || options.scratch) return std::nullopt;
   return fmt::format(
-      "a rank's arrays take {}, which fit neither in its {} of memory nor in {} more on the host. Give "
-      "--scratch a "
-      "folder to stream from, allow more memory, or use more ranks ('strata plan' says how many)",
+      "a rank's arrays take {}, which do not fit in its {} of memory{}. Give --scratch a folder to stream "
+      "from, allow "
+      "more memory, or use more ranks ('strata plan' says how many)",
       format_bytes(plan.most(&RankCost::streamed_bytes)), format_bytes(machine.memory),
-      format_bytes(greater<Index>(machine.host_memory, 0)));
+      machine.host_memory > 0 ? fmt::format(", or in {} more on the host", format_bytes(machine.host_memory))
+                              : "");
 }
 
 }  // namespace strata

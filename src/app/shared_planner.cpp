@@ -47,6 +47,9 @@ const Layout& SharedPlanner::plan(Range slices) {
     if (const auto obstacle = obstacle_to(*plan_, planner_->model().machine(), options_))
       throw InputError("{}", *obstacle);
   });
+  // A block that is resumed may be larger than this run would have chosen.
+  if (layout_ && plan_ && plan_->layout.store.place != layout_->store.place)
+    session_.log().line("Memory", memory_text(*plan_, whole_.grid));
   layout_ = Layout::from_bytes(world.broadcast(plan_ ? plan_->layout.to_bytes() : ""));
   session_.facts().process_grid = layout_->process_grid;
   require_scratch(*layout_);

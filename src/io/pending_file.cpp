@@ -90,7 +90,12 @@ void PendingFile::commit() {
                    destination_.path.string(), destination_.noun, kept.string());
   }
   fs::rename(temporary_, destination_.path);
-  File(folder_of(temporary_), File::Mode::read).flush();
+  try {
+    File(folder_of(temporary_), File::Mode::read).flush();
+  } catch (const RunError&) {
+    // Not every folder can be flushed. After a crash the name then holds the earlier file, which is whole
+    // too.
+  }
 }
 
 }  // namespace strata

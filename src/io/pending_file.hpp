@@ -39,7 +39,7 @@ class PendingFile {
   /// Has the file system set aside the file's present length, so that a quota shows now.
   void claim_space();
 
-  /// When it returns, the file and its name are on the disk.
+  /// Flushes the file, and then names it.
   void commit();
 
   /// For the ranks that do not commit: the file is no longer theirs to remove.

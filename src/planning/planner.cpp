@@ -115,6 +115,17 @@ Layout Planner::first_layout(Range slices, ProcessGrid process_grid, Index memor
   return layout;
 }
 
+/// From some of the even slabs. No choice of cuts changes it much, so it rules process grids out quickly.
+Index Planner::mean_array_bytes(Range slices, ProcessGrid process_grid) const {
+  const Index count = lesser<Index>(process_grid.slabs, 32);
+  Index bytes = 0;
+  for (Index i = 0; i < count; ++i) {
+    const Range slab = even_share(slices, process_grid.slabs, (2 * i + 1) * process_grid.slabs / (2 * count));
+    bytes += model_.array_bytes(model_.estimate(first_schedule(process_grid), slab));
+  }
+  return bytes / count;
+}
+
 Plan Planner::holdings_of(Layout layout) const {
   const ProcessGrid grid = layout.process_grid;
   Plan plan{std::move(layout), std::vector<RankPlan>(grid.slabs * grid.view_groups)};
@@ -138,9 +149,7 @@ void Planner::price(Plan& plan) const {
 
 std::optional<Plan> Planner::resident(Range slices, ProcessGrid process_grid) const {
   const Index memory = model_.machine().memory;
-  const Index least_volume =
-      bytes_of<float>(divide_up(slices.size(), process_grid.slabs) * model_.slice_size());
-  if (least_volume > memory) return std::nullopt;
+  if (mean_array_bytes(slices, process_grid) / 11 * 10 > memory) return std::nullopt;
   Plan plan = holdings_of(first_layout(slices, process_grid, memory));
   plan.layout.round_views = views_per_round(model_.scan_extent(largest_holding(plan)));
   // More stages and parts hide more of the exchanges, but each stages its input again.
@@ -203,18 +212,23 @@ Plan Planner::plan(Range slices, Index ranks) const {
   std::optional<Plan> best;
   std::vector<Index> counts = group_counts(ranks);
   if (slices.size() < whole_.grid.nz) counts.resize(1);  // blocks were sized for these
-  for (const auto way : {&Planner::resident, &Planner::streamed}) {
-    for (const Index groups : counts) {
-      std::optional<Plan> tried = (this->*way)(slices, {ranks / groups, groups});
-      // Scratch files are for when nothing else fits, since they may not have been offered.
-      if (tried && best && tried->layout.store.place != best->layout.store.place) {
-        if (tried->layout.store.place == Place::host) best = std::move(tried);
-      } else {
-        keep_better(best, std::move(tried));
-      }
+  for (const Index groups : counts) keep_better(best, resident(slices, {ranks / groups, groups}));
+  if (best) return *best;
+  // Process grids with far more to stream than others are tried only if those do not fit.
+  const auto bytes = [&](Index groups) { return mean_array_bytes(slices, {ranks / groups, groups}); };
+  std::ranges::stable_sort(counts, {}, bytes);
+  const Index least = bytes(counts.front());
+  for (const Index groups : counts) {
+    if (best && bytes(groups) > 2 * least) continue;
+    std::optional<Plan> tried = streamed(slices, {ranks / groups, groups});
+    // Scratch files are for when nothing else fits, since they may not have been offered.
+    if (tried && best && tried->layout.store.place != best->layout.store.place) {
+      if (tried->layout.store.place == Place::host) best = std::move(tried);
+    } else {
+      keep_better(best, std::move(tried));
     }
-    if (best) return *best;
   }
+  if (best) return *best;
   throw InputError(
       "{} of memory a rank is too little even to stream this job, whose slices take {} each. Allow more with "
       "--memory, or make the grid smaller with --size or --voxel-size",

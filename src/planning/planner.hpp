@@ -52,6 +52,7 @@ class Planner {
   std::vector<Index> group_counts(Index ranks) const;
   Schedule first_schedule(ProcessGrid process_grid) const;
   Layout first_layout(Range slices, ProcessGrid process_grid, Index memory) const;
+  Index mean_array_bytes(Range slices, ProcessGrid process_grid) const;
   Plan holdings_of(Layout layout) const;
   void price(Plan& plan) const;
   std::optional<Plan> resident(Range slices, ProcessGrid process_grid) const;

@@ -121,6 +121,11 @@ def test_times_as_people_and_slurm_write_them(cone, strata, time_limit):
     assert "Stopped" not in strata(f"{RECON} -o out.h5 --iterations 2 --wall-time {time_limit}")
 
 
+def test_a_deck_takes_a_time_without_quotes(cone, strata):
+    Path("deck.toml").write_text("wall_time = 00:00:01\n")
+    assert strata.attempt(f"{ENDLESS} --config deck.toml").returncode == 75
+
+
 def test_checkpoints_are_written_as_time_passes_and_survive_a_full_disk(cone, strata):
     Path("folder").mkdir()
     state = Path("folder/out.h5.checkpoint")
@@ -142,7 +147,7 @@ def test_a_finished_run_can_be_taken_further_and_a_checkpoint_is_never_lost(cone
     assert "starts afresh" in strata(f"{RECON} -o out.h5 --iterations 7 --checkpoint-every 3 --resume")
     assert read("out.h5", "process/resumed_from") == 0
     Path("out.h5").unlink()
-    strata.refuses(f"{RECON} -o out.h5 --checkpoint-every 3", "Give --resume")
+    strata.refuses(f"{RECON} -o out.h5", "Give --resume")
     strata.refuses(f"{RECON} -o out.h5 --resume --iterations 5", "at iteration 6")
     assert_resumes(strata, 6, "--projector fast --memory 200KiB", ranks=2)
 
