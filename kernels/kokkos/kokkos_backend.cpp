@@ -56,7 +56,7 @@ STRATA_VECTORISED void for_each_site(const Functor& functor, Extent extent, Rang
 /// Sums are formed over fixed shares of the sites, so they do not depend on the number of threads.
 template <class Functor>
 void launch_on_host(const Functor& functor, Extent extent, double* sums, bool threaded) {
-  const Index shares = lesser<Index>(1024, divide_up(extent.size(), 4096));
+  const auto shares = lesser<Index>(1024, divide_up(extent.size(), 4096));
   const auto share = [&](Index index) { return even_share({0, extent.planes * extent.rows}, shares, index); };
   const auto for_each_share = [&](const auto& body) {
     if (threaded) return parallel_for("pointwise", shares, body);

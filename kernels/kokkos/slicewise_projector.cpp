@@ -28,7 +28,7 @@ bool takes_wide_block(Index levels) { return levels > Index{2} * kLanes; }
 /// More lines repay each pass over the output. A small tile has fewer, so that they take at most about half
 /// its memory.
 Index lines_per_batch(Index width, Index levels) {
-  return clamped<Index>(levels * width / (2 * kLanes * kWide * kLinesInCache), 2, 32) * kLinesInCache;
+  return clamped<Index>(levels * width / (Index{2} * kLanes * kWide * kLinesInCache), 2, 32) * kLinesInCache;
 }
 
 Index staged_floats(const TileLimits& limits) {

@@ -10,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path checkpoint_path(const Options& options) {
-  const fs::path beside_output = options.output.value() + ".checkpoint";
+  fs::path beside_output = options.output.value() + ".checkpoint";
   std::error_code absent;
   if (!options.checkpoint) return beside_output;
   return fs::is_directory(*options.checkpoint, absent) ? *options.checkpoint / beside_output.filename()

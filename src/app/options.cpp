@@ -59,6 +59,54 @@ class TableBuilder {
   std::vector<OptionSpec> table_;
 };
 
+const std::vector kWriters{Command::recon, Command::simulate, Command::project, Command::backproject};
+const std::vector kProjecting{Command::recon, Command::project, Command::backproject, Command::bench};
+
+/// Those that do not shape the result.
+void add_running_options(TableBuilder& table, Options& o) {
+  using enum Command;
+  table.group("Running");
+  table.add(kWriters, "overwrite", &o.overwrite, "true|false", "Replace the output if it exists");
+  table.add({recon, simulate, project, backproject, bench}, "backend", &o.backend, "auto|cuda|cpu",
+            "Where to compute [cuda if every rank finds a GPU]");
+  table.add(kProjecting, "transport", &o.transport, "auto|nccl|mpi",
+            "How ranks exchange data [nccl if every rank has its own GPU]");
+  table.add(kProjecting, "view-groups", &o.view_groups, "G",
+            "Split the views G ways, and the volume into ranks / G slabs [as planned]");
+  table.add(kProjecting, "slabs", &o.slabs, "auto|even|Z,Z,...",
+            "Where slabs begin: so as to take equal time, evenly, or at these slices [auto]");
+  table.add(kProjecting, "memory", &o.memory, "SIZE",
+            "The back end's memory for a rank's arrays, as 64GiB; a larger job streams [what is free]");
+  table.add(kProjecting, "host-memory", &o.host_memory, "SIZE", "A rank's memory on the host [what is free]");
+  table.add(kProjecting, "scratch", &o.scratch, "DIR",
+            "Stream from files here what does not fit on the host [none]");
+  table.add({recon, simulate, project, backproject, bench}, "peer-timeout", &o.peer_timeout, "TIME",
+            "End the job when a rank waits this long for another [10m, and more for a large job]");
+  table.add(kWriters, "trace", &o.trace, "FILE",
+            "Write each rank's times, memory and traffic as a Chrome trace");
+  table.add({inspect, plan, bench}, "json", &o.json, "true|false", "Print one JSON object and nothing else");
+
+  table.group("Checkpoints");
+  table.add({recon}, "checkpoint", &o.checkpoint, "PATH",
+            "Where the run's state is kept [OUTPUT.checkpoint]");
+  table.add({recon}, "checkpoint-every", &o.checkpoint_every, "ITERATIONS",
+            "Write it after every so many iterations");
+  table.add({recon}, "checkpoint-interval", &o.checkpoint_interval, "TIME",
+            "Write it this often, as 90s, 30m or 2h [30m, if no count is given]");
+  table.add({recon}, "wall-time", &o.wall_time, "TIME",
+            "Write it and stop before the run has taken this long, as on SIGUSR1");
+  table.add({recon}, "resume", &o.resume, "true|false", "Continue from it if it exists");
+
+  table.group("Cluster");
+  table.add({plan}, "ranks", &o.ranks, "P", "Plan for this many ranks [1]");
+  table.add({bench}, "ranks", &o.ranks, "P", "Play single ranks of a job on this many, and project its time");
+  table.add({bench}, "rank", &o.rank, "R,R,...", "The ranks to play [those that the plan finds slowest]");
+  table.add({plan, bench}, "ranks-per-node", &o.ranks_per_node, "N",
+            "Ranks on a node [4 with GPUs, else this machine's cores]");
+  table.add({plan, bench}, "bandwidth", &o.bandwidth, "WITHIN BETWEEN",
+            "A rank's GB/s within a node and between nodes [300 25 with GPUs, else 3 3]");
+}
+
 }  // namespace
 
 int OptionSpec::value_count() const {
@@ -89,14 +137,12 @@ std::vector<OptionSpec> option_table(Options& o) {
   const std::vector all{recon, simulate, project, backproject, inspect, bench};
   const std::vector scan_readers{recon, backproject, inspect};
   const std::vector scan_writers{simulate, project, plan, bench};
-  const std::vector writers{recon, simulate, project, backproject};
-  const std::vector projecting{recon, project, backproject, bench};
   TableBuilder table(o.command);
 
   table.group("Files");
   table.add(scan_readers, "scan", &o.input, "FILE", "The scan: Data Exchange HDF5");
   table.add({project}, "volume", &o.input, "FILE", "The volume: HDF5, as [z][y][x]");
-  table.add(writers, "output", &o.output, "FILE", "The HDF5 file to write");
+  table.add(kWriters, "output", &o.output, "FILE", "The HDF5 file to write");
   table.add({project}, "dataset", &o.dataset, "PATH", "Where the volume is in its file [/exchange/data]");
   table.add(scan_readers, "values", &o.values, "counts|transmission|line-integrals",
             "What the pixels are [counts if there are flats, else line integrals]");
@@ -136,9 +182,9 @@ std::vector<OptionSpec> option_table(Options& o) {
   table.add({recon}, "relaxation", &o.relaxation, "LAMBDA", "Step length, above 0 and below 2 [1]");
   table.add({recon}, "min", &o.min, "VALUE", "Lowest attenuation allowed; 0 often helps [none]");
   table.add({recon}, "max", &o.max, "VALUE", "Highest attenuation allowed [none]");
-  table.add(projecting, "projector", &o.projector, "fast",
+  table.add(kProjecting, "projector", &o.projector, "fast",
             "Joseph forward and voxel-driven back-projection [fast]");
-  table.add(projecting, "precision", &o.precision, "auto|full",
+  table.add(kProjecting, "precision", &o.precision, "auto|full",
             "full: float operands, interpolated in software [auto]");
 
   table.group("Phantom");
@@ -148,46 +194,7 @@ std::vector<OptionSpec> option_table(Options& o) {
             "Write counts with Poisson noise, N a pixel in the open beam [exact line integrals]");
   table.add({simulate}, "seed", &o.seed, "N", "Seed of the noise [0]");
 
-  table.group("Running");
-  table.add(writers, "overwrite", &o.overwrite, "true|false", "Replace the output if it exists");
-  table.add({recon, simulate, project, backproject, bench}, "backend", &o.backend, "auto|cuda|cpu",
-            "Where to compute [cuda if every rank finds a GPU]");
-  table.add(projecting, "transport", &o.transport, "auto|nccl|mpi",
-            "How ranks exchange data [nccl if every rank has its own GPU]");
-  table.add(projecting, "view-groups", &o.view_groups, "G",
-            "Split the views G ways, and the volume into ranks / G slabs [as planned]");
-  table.add(projecting, "slabs", &o.slabs, "auto|even|Z,Z,...",
-            "Where slabs begin: so as to take equal time, evenly, or at these slices [auto]");
-  table.add(projecting, "memory", &o.memory, "SIZE",
-            "The back end's memory for a rank's arrays, as 64GiB; a larger job streams [what is free]");
-  table.add(projecting, "host-memory", &o.host_memory, "SIZE", "A rank's memory on the host [what is free]");
-  table.add(projecting, "scratch", &o.scratch, "DIR",
-            "Stream from files here what does not fit on the host [none]");
-  table.add({recon, simulate, project, backproject, bench}, "peer-timeout", &o.peer_timeout, "TIME",
-            "End the job when a rank waits this long for another [10m, and more for a large job]");
-  table.add(writers, "trace", &o.trace, "FILE",
-            "Write each rank's times, memory and traffic as a Chrome trace");
-  table.add({inspect, plan, bench}, "json", &o.json, "true|false", "Print one JSON object and nothing else");
-
-  table.group("Checkpoints");
-  table.add({recon}, "checkpoint", &o.checkpoint, "PATH",
-            "Where the run's state is kept [OUTPUT.checkpoint]");
-  table.add({recon}, "checkpoint-every", &o.checkpoint_every, "ITERATIONS",
-            "Write it after every so many iterations");
-  table.add({recon}, "checkpoint-interval", &o.checkpoint_interval, "TIME",
-            "Write it this often, as 90s, 30m or 2h [30m, if no count is given]");
-  table.add({recon}, "wall-time", &o.wall_time, "TIME",
-            "Write it and stop before the run has taken this long, as on SIGUSR1");
-  table.add({recon}, "resume", &o.resume, "true|false", "Continue from it if it exists");
-
-  table.group("Cluster");
-  table.add({plan}, "ranks", &o.ranks, "P", "Plan for this many ranks [1]");
-  table.add({bench}, "ranks", &o.ranks, "P", "Play single ranks of a job on this many, and project its time");
-  table.add({bench}, "rank", &o.rank, "R,R,...", "The ranks to play [those that the plan finds slowest]");
-  table.add({plan, bench}, "ranks-per-node", &o.ranks_per_node, "N",
-            "Ranks on a node [4 with GPUs, else this machine's cores]");
-  table.add({plan, bench}, "bandwidth", &o.bandwidth, "WITHIN BETWEEN",
-            "A rank's GB/s within a node and between nodes [300 25 with GPUs, else 3 3]");
+  add_running_options(table, o);
   return table.finish();
 }
 

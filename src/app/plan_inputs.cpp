@@ -26,7 +26,7 @@ Index planned_ranks(const Options& options) {
 Index planned_ranks_per_node(const Options& options, bool has_gpu) {
   constexpr Index kGpusPerNode = 4;
   if (options.ranks_per_node == 0) throw InputError("--ranks-per-node is 0. Give 1 or more");
-  const Index cores = greater<Index>(1, std::thread::hardware_concurrency());
+  const auto cores = greater<Index>(1, std::thread::hardware_concurrency());
   return lesser(planned_ranks(options), options.ranks_per_node.value_or(has_gpu ? kGpusPerNode : cores));
 }
 

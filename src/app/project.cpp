@@ -28,8 +28,7 @@ void load_slab(const hdf5::Dataset& dataset, const DistributedProblem& problem, 
                Array& volume) {
   const Extent extent = volume.extent();
   const Index slice_bytes = bytes_of<float>(extent.plane_size());
-  const Index chunk =
-      clamped<Index>(problem.spare_bytes(volume) / 2 / slice_bytes, 1, dataset.chunk().planes);
+  const auto chunk = clamped<Index>(problem.spare_bytes(volume) / 2 / slice_bytes, 1, dataset.chunk().planes);
   const Index length =
       divide_up(planes_per_piece(extent.planes, slice_bytes, problem.file_buffer_bytes()), chunk) * chunk;
   upload(backend, volume, length, [&](Range slices, std::span<float> values) {

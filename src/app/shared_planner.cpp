@@ -55,8 +55,9 @@ const Layout& SharedPlanner::plan(Range slices) {
   require_scratch(*layout_);
   // A rank with little to do waits for all of another's iteration, and for all of its reading or writing.
   constexpr double kSlowestFiles = 1e7;  // bytes a second and rank
-  const auto file_bytes = static_cast<double>(
-      bytes_of<float>(whole_.scan_extent().size() + whole_.volume_extent().size()) / ranks_);
+  const auto file_bytes =
+      static_cast<double>(bytes_of<float>(whole_.scan_extent().size() + whole_.volume_extent().size())) /
+      static_cast<double>(ranks_);
   session_.allow_waits_of(world.max(plan_ ? 20 * plan_->iteration_seconds() : 0.) +
                           file_bytes / kSlowestFiles);
   return *layout_;

@@ -41,7 +41,7 @@ void Progress::report(Index iterations_done, double residual) {
   if (!log_.speaks() || !(iterations_done == iterations_.first + 1 || last || ends_a_tenth || due)) return;
 
   // An iteration's residual is known once the next has run.
-  const Index ran = greater<Index>(lesser(iterations_done + 1, all) - iterations_.first, 1);
+  const auto ran = greater<Index>(lesser(iterations_done + 1, all) - iterations_.first, 1);
   const double each = since_start_.seconds() / static_cast<double>(ran);
   const std::string text =
       fmt::format("{}/{}  residual {:.3e}  {} each, {} remaining", iterations_done, all, residual,

@@ -117,7 +117,7 @@ Layout Planner::first_layout(Range slices, ProcessGrid process_grid, Index memor
 
 /// From some of the even slabs. No choice of cuts changes it much, so it rules process grids out quickly.
 Index Planner::mean_array_bytes(Range slices, ProcessGrid process_grid) const {
-  const Index count = lesser<Index>(process_grid.slabs, 32);
+  const auto count = lesser<Index>(process_grid.slabs, 32);
   Index bytes = 0;
   for (Index i = 0; i < count; ++i) {
     const Range slab = even_share(slices, process_grid.slabs, (2 * i + 1) * process_grid.slabs / (2 * count));
@@ -252,7 +252,7 @@ std::optional<Index> Planner::fewest_ranks() const {
     }
     if (slabs * groups > kMostRanksTried) continue;
     const Index margin = slabs / 16 + 1;
-    for (Index tried = greater<Index>(1, slabs - margin);
+    for (auto tried = greater<Index>(1, slabs - margin);
          tried <= slabs + 2 * margin && tried * groups < fewest; tried += divide_up(margin, 4)) {
       if (resident(all, {tried, groups})) fewest = tried * groups;
     }
