@@ -14,6 +14,7 @@ enum class Texels {
 
 class LayeredArray {
  public:
+  /// At most.
   static Index bytes_for(const StackShape& stack, Texels texels);
 
   /// It serves any stack whose images are no larger than those of `stack`.

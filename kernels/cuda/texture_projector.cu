@@ -20,8 +20,8 @@ constexpr int kForwardBlocksPerMultiprocessor = Kind == Texels::filtered ? 4 : 3
 constexpr int kRowStep = 2;
 constexpr int kColumnsPerBlock = kWarpSize / kRowStep;
 constexpr int kSetsPerBlock = 8;
-constexpr int kRowsPerThread =
-    2;  // few, since rays that enter or leave a slab keep the warp's others waiting
+/// Few, since rays that enter or leave a slab keep the warp's others waiting.
+constexpr int kRowsPerThread = 2;
 constexpr int kRowsPerBlock = kRowsPerThread * kRowStep;
 
 template <int Turns>

@@ -58,12 +58,14 @@ class Search {
 
 std::optional<Schedule> with_stream_shape(const CostModel& model, Schedule schedule, const Holding& holding,
                                           Index memory) {
+  constexpr Index kSmallPiece = Index{1} << 14;
   constexpr Index kLargestPiece = Index{1} << 22;
   const Index floats = memory / bytes_of<float>(1);
   const Extent scan = model.scan_extent(holding);
   const Index longest_row = greater(scan.columns, model.limits(schedule, holding).grid.nx);
   schedule.store.operands = model.needs().operands;
-  schedule.store.piece_floats = greater(longest_row, lesser(floats / 128, kLargestPiece));
+  schedule.store.piece_floats =
+      greater(longest_row, clamped(floats / 128, lesser(floats / 32, kSmallPiece), kLargestPiece));
   schedule.round_views = greater<Index>(1, floats / 24 / greater<Index>(scan.plane_size(), 1));
   schedule.batching.as_taken = model.workload().climbs();
   schedule.stream.steps = model.kind().speed.steps;

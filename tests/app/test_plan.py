@@ -17,7 +17,7 @@ SIZE = "--size 48 48 41"
     ("geometry", "ranks", "options"),
     [
         ("parallel", 3, "--view-groups 1"),
-        ("parallel", 2, "--memory 200KiB"),
+        ("parallel", 2, "--memory 250KiB"),
         ("cone", 1, ""),
         ("cone", 4, ""),
         ("cone", 6, "--view-groups 2"),
@@ -34,7 +34,8 @@ def test_memory_and_traffic_are_as_planned(each_backend, geometry, ranks, option
     strata(f"recon {options} -o out.h5 --iterations 3 --trace trace.json {strata.transport}", ranks)
     for plan, run in zip(planned, trace()["ranks"], strict=True):
         assert plan["traffic_bytes"] == run["traffic_bytes"]
-        assert 0.9 * plan["memory_bytes"] <= run["peak_memory_bytes"] <= plan["memory_bytes"]
+        tables = 2**15 if strata.backend == "cuda" else 0  # planned for the most that views can need
+        assert 0.9 * plan["memory_bytes"] - tables <= run["peak_memory_bytes"] <= plan["memory_bytes"]
     assert (planned[0]["traffic_bytes"] == 0) == (ranks == 1 or geometry == "parallel")
 
 

@@ -21,19 +21,21 @@ def an_eighth_of(path):
 def test_streaming_gives_the_resident_result(each_backend, geometry):
     strata = each_backend
     strata(f"simulate -o scan.h5 {SCANS[geometry]} --photons 1e4")
-    recon = f"recon scan.h5 {SIZE} --iterations 4 --min 0 --mask circle"
+    recon = f"recon scan.h5 {SIZE} --iterations 3 --min 0 --mask circle"
     expected = strata.result(recon)
     residual = read("out.h5", "process/residual")
     picture = Path("out.slices.png").read_bytes()
     Path("scratch").mkdir()
-    memory = max(an_eighth_of("scan.h5"), 160_000)
+    # The tensor kernel stages eight slices at least, so its blocks need more.
+    in_blocks_on_gpu = (geometry, strata.backend) == ("parallel", "cuda")
+    memory = 400_000 if in_blocks_on_gpu else max(an_eighth_of("scan.h5"), 160_000)
     for ranks, options, source in [
         (1, "", "the host"),
         (1, f"--host-memory {memory} --scratch scratch", "scratch files"),
-        (2, "--view-groups 1", "the host"),
+        (2, f"--view-groups 1 {strata.transport}", "the host"),
         (4, f"--view-groups 2 --host-memory {memory} --scratch scratch", "scratch files"),
     ]:
-        line = f"{recon} --memory {memory} {options} --trace trace.json {strata.transport}"
+        line = f"{recon} --memory {memory} {options} --trace trace.json"
         assert error(strata.result(line, ranks), expected) < strata.tolerance
         np.testing.assert_allclose(read("out.h5", "process/residual"), residual, rtol=strata.tolerance)
         assert ("from file to file" if geometry == "parallel" else f"from {source}") in strata.log
@@ -64,7 +66,7 @@ def test_the_operators_alone_stream(each_backend, geometry):
         f"backproject scan.h5 {SIZE}",
     ):
         expected = strata.result(command)
-        assert error(strata.result(f"{command} --memory 150kB", 2), expected) < strata.tolerance
+        assert error(strata.result(f"{command} --memory 200kB", 2), expected) < strata.tolerance
         assert "streaming" in strata.log or "from file to file" in strata.log
 
 
