@@ -88,9 +88,9 @@ class Series:
         return Point(ranks, problem, {"measured": run["seconds_per_iteration"]}, shares)
 
     def project(self, size: list[int], ranks: int) -> Point:
-        """Plays ranks from one end of the volume to its middle; the problems are symmetric about that."""
+        """Plays ranks that are spread over the slabs, and over the view groups."""
         count = self.options.played
-        played = sorted({ranks * i // (2 * count) + i % max(ranks // (2 * count), 1) for i in range(count)})
+        played = sorted({ranks * i // count + i % max(ranks // count, 1) for i in range(count)})
         cluster = ["--ranks-per-node", self.options.ranks_per_node, "--bandwidth", *self.options.bandwidth]
         words = [
             "--ranks",
@@ -209,7 +209,7 @@ def parse_options() -> argparse.Namespace:
     add("--launcher", default="mpirun -n", help="the number of ranks is put after it")
     add("--folder", default=".", help="for scans and volumes; all ranks must share it")
     add("--projected", action="store_true", help="play ranks on one device, in place of running them")
-    add("--played", type=positive, default=8, help="ranks played for each point, at most")
+    add("--played", type=positive, default=16, help="ranks played for each point, at most")
     add("--ranks-per-node", type=positive, default=4, help="when projected")
     add(
         "--bandwidth",

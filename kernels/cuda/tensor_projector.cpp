@@ -25,8 +25,15 @@ Fit TensorProjector<Stages>::fit(const CudaBackend* backend, const Subproblem& p
 
 template <class Stages>
 Index TensorProjector<Stages>::workspace_bytes(const TileLimits& limits) {
-  const Index lines = limits.views + limits.grid.nx + limits.grid.ny;
-  return bytes_of<Octet>(staged_octets(limits)) + bytes_of<SliceLine>(lines) + bytes_of<PointRow>(lines);
+  // Each range of views has its own tables of the grid's rows, and groups of point rows are filled up.
+  const auto ranges = [&](TileLimits::Size size) {
+    return divide_up(2 * limits.views, greater<Index>(size.views, 1)) - 1;
+  };
+  constexpr Index kFillers = 20;
+  const Index lines = limits.views + ranges(limits.forward) * (limits.grid.nx + limits.grid.ny);
+  const Index point_rows = 2 * limits.views + ranges(limits.forward) * 2 * kFillers +
+                           ranges(limits.back) * (limits.grid.ny + kFillers);
+  return bytes_of<Octet>(staged_octets(limits)) + bytes_of<SliceLine>(lines) + bytes_of<PointRow>(point_rows);
 }
 
 template <class Stages>

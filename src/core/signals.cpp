@@ -41,6 +41,11 @@ void handle_signals() {
     // A signal that was ignored, as under nohup, stays so.
     if (set_handler(number, on_signal) == SIG_IGN) set_handler(number, SIG_IGN);
   }
+  // A blocked signal stays blocked in every program that is started, unless a launcher steps in.
+  sigset_t stops{};
+  if (sigemptyset(&stops) != 0 || sigaddset(&stops, SIGUSR1) != 0 ||
+      pthread_sigmask(SIG_UNBLOCK, &stops, nullptr) != 0)
+    throw RunError("cannot unblock SIGUSR1");
   // A file-size limit then fails a write, which is reported, and does not kill the process.
   set_handler(SIGXFSZ, SIG_IGN);
 }

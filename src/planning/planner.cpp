@@ -12,10 +12,11 @@
 namespace strata {
 namespace {
 
-/// Lower is better. Half the memory is worth a tenth more time.
+/// Lower is better. Half the memory is worth a tenth more time, and a few milliseconds.
 double score(const Plan& plan) {
+  constexpr double kUnnoticedSeconds = 0.05;
   const Index bytes = plan.most(&RankCost::memory_bytes) + plan.most(&RankCost::streamed_bytes);
-  return (plan.iteration_seconds() + 1e-9) * std::pow(static_cast<double>(bytes), 0.15);
+  return (plan.iteration_seconds() + kUnnoticedSeconds) * std::pow(static_cast<double>(bytes), 0.15);
 }
 
 void keep_better(std::optional<Plan>& best, std::optional<Plan> tried) {

@@ -108,6 +108,15 @@ def test_a_signal_to_one_rank_stops_all_with_a_checkpoint(cone, each_backend, ho
     assert_resumes(each_backend, stopped_after(text), ranks=2)
 
 
+def test_sigusr1_arrives_even_if_the_parent_blocks_it(cone, strata):
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})
+    with strata.start(ENDLESS) as job:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        job.wait_for_line("Iteration")
+        job.send_signal(signal.SIGUSR1)
+        assert job.finish()[0] == 75
+
+
 def test_a_run_stops_before_its_wall_time(cone, strata):
     start = time.monotonic()
     result = strata.attempt(f"{ENDLESS} --wall-time 0:02")
