@@ -23,10 +23,8 @@ SharedPlanner::SharedPlanner(Session& session, const Options& options, const Sca
 }
 
 Range SharedPlanner::seen_rows() const {
-  Range rows;
-  for (const PixelMap<double>& map : pixel_maps(whole_.geometry, whole_.grid))
-    rows = hull(rows, shadow_rows(map, whole_.geometry.detector, whole_.grid, whole_.slab));
-  return rows;
+  return shadow_rows(pixel_maps(whole_.geometry, whole_.grid), whole_.geometry.detector, whole_.grid,
+                     whole_.slab);
 }
 
 Range SharedPlanner::block_from(Index first) const {

@@ -49,6 +49,12 @@ Range shadow_rows(const PixelMap<double>& map, Detector detector, const Grid& gr
   return found.empty() || columns.inner_indices(detector.columns).empty() ? Range{} : found;
 }
 
+Range shadow_rows(std::span<const PixelMap<double>> maps, Detector detector, const Grid& grid, Range slab) {
+  Range rows;
+  for (const PixelMap<double>& map : maps) rows = hull(rows, shadow_rows(map, detector, grid, slab));
+  return rows;
+}
+
 bool is_upright(const PixelMap<double>& map, const Grid& grid) {
   const auto height = static_cast<double>(grid.nz);
   const auto width = static_cast<double>(greater(grid.nx, grid.ny));

@@ -15,6 +15,9 @@ std::vector<PixelMap<double>> pixel_maps(const ScanGeometry& geometry, const Gri
 /// The rows of one view that either projector links to the slices `slab`; empty if it misses them.
 Range shadow_rows(const PixelMap<double>& map, Detector detector, const Grid& grid, Range slab);
 
+/// The smallest range that holds those of all these views.
+Range shadow_rows(std::span<const PixelMap<double>> maps, Detector detector, const Grid& grid, Range slab);
+
 /// Whether a voxel's column and depth are the same at every z, as on an upright detector.
 bool is_upright(const PixelMap<double>& map, const Grid& grid);
 

@@ -17,10 +17,8 @@ class Shadows {
   explicit Shadows(const Subproblem& part) : part_(part), maps_(pixel_maps(part.geometry, part.grid)) {}
 
   Range rows(Range slab, Range views) const {
-    Range all;
-    for (Index view = views.first; view < views.end; ++view)
-      all = hull(all, shadow_rows(maps_[view], part_.geometry.detector, part_.grid, slab));
-    return intersection(all, part_.rows);
+    const auto maps = std::span(maps_).subspan(views.first, views.size());
+    return intersection(shadow_rows(maps, part_.geometry.detector, part_.grid, slab), part_.rows);
   }
 
  private:

@@ -152,7 +152,8 @@ std::optional<Plan> Planner::resident(Range slices, ProcessGrid process_grid) co
   const Index memory = model_.machine().memory;
   if (mean_array_bytes(slices, process_grid) / 11 * 10 > memory) return std::nullopt;
   Plan plan = holdings_of(first_layout(slices, process_grid, memory));
-  plan.layout.round_views = views_per_round(model_.scan_extent(largest_holding(plan)));
+  const Holding largest = largest_holding(plan);
+  plan.layout.round_views = views_per_round(model_.scan_extent(largest));
   // More stages and parts hide more of the exchanges, but each stages its input again.
   std::optional<Plan> best;
   for (const Index stages : plan.layout.shares_rows ? std::vector<Index>{2, 3, 4} : std::vector<Index>{1}) {
@@ -160,7 +161,7 @@ std::optional<Plan> Planner::resident(Range slices, ProcessGrid process_grid) co
          process_grid.view_groups > 1 ? std::vector<Index>{1, 2, 4} : std::vector<Index>{1}) {
       plan.layout.batching.batches = stages;
       plan.layout.merge_parts = parts;
-      if (count_of(plan.layout.parts_of(largest_holding(plan).slab.size())) < parts) continue;
+      if (count_of(plan.layout.parts_of(largest.slab.size())) < parts) continue;
       price(plan);
       if (plan.most(&RankCost::memory_bytes) <= memory &&
           (!best || plan.iteration_seconds() < best->iteration_seconds()))
@@ -180,8 +181,9 @@ std::optional<Plan> Planner::streamed(Range slices, ProcessGrid process_grid) co
   }
   // A smaller part's tiles are rounded less, and so may need a little more than the largest part's.
   const Schedule unshaped = plan.layout;
+  const Holding largest = largest_holding(plan);
   for (Index memory = machine.memory;
-       const auto shaped = with_stream_shape(model_, unshaped, largest_holding(plan), memory);
+       const auto shaped = with_stream_shape(model_, unshaped, largest, memory);
        memory -= divide_up(memory, 20)) {
     static_cast<Schedule&>(plan.layout) = *shaped;
     price(plan);

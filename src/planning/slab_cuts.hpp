@@ -11,7 +11,7 @@ std::vector<Index> even_cuts(Range slices, Index slabs);
 std::vector<Index> balanced_cuts(const CostModel& model, const Schedule& schedule, Range slices,
                                  Index memory);
 
-/// The most slices from `first` on, up to `end`, whose estimate fits in `memory`.
+/// The most of `slices`, from their first, whose estimate fits in `memory`.
 Index slices_that_fit(const CostModel& model, const Schedule& schedule, Range slices, Index memory);
 
 /// The largest n in [low, high] for which `holds(n)`, which is taken to hold for `low` and then to stop

@@ -13,7 +13,7 @@ const char* name_of(Family family) {
 }
 
 Subproblem whole_problem(const Orbit& orbit, const Grid& grid) {
-  return {grid, {0, grid.nz}, geometry_of(orbit), {0, orbit.detector.rows}};
+  return strata::whole_problem(geometry_of(orbit), grid);
 }
 
 Orbit plain_orbit(Detector detector, Index views, double arc) {
