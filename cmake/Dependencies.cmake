@@ -1,4 +1,5 @@
-# Finds every library. It sets STRATA_HAS_CUDA and STRATA_HAS_NCCL, and defines strata_kokkos_library.
+# Finds every library. It sets STRATA_HAS_CUDA and STRATA_HAS_NCCL, and defines strata_fftw_library and
+# strata_kokkos_library.
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
@@ -12,6 +13,12 @@ find_package(fmt 8 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(tomlplusplus 3 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
+
+find_path(FFTW_INCLUDE_DIR fftw3.h HINTS ${FFTW_ROOT} $ENV{FFTW_ROOT} PATH_SUFFIXES include REQUIRED)
+find_library(FFTW_LIBRARY fftw3f HINTS ${FFTW_ROOT} $ENV{FFTW_ROOT} PATH_SUFFIXES lib lib64 REQUIRED)
+add_library(strata_fftw_library INTERFACE)
+target_include_directories(strata_fftw_library SYSTEM INTERFACE ${FFTW_INCLUDE_DIR})
+target_link_libraries(strata_fftw_library INTERFACE ${FFTW_LIBRARY})
 
 find_package(Kokkos REQUIRED)
 add_library(strata_kokkos_library INTERFACE)

@@ -53,14 +53,31 @@ class Queue {
   virtual void launch(const Operation& operation, Extent extent, double* sums) = 0;
 };
 
+/// Unnormalised Fourier transforms in place, of lines of interleaved complex floats in compute memory.
+class LineFft {
+ public:
+  enum class Direction { forward, inverse };
+
+  LineFft() = default;
+  LineFft(const LineFft&) = delete;
+  LineFft& operator=(const LineFft&) = delete;
+  virtual ~LineFft() = default;
+
+  /// The lines after the first `count` may change too.
+  virtual void transform(Direction direction, Index count) = 0;
+};
+
 /// A device, with the queue in which its projectors run.
 class Backend : public Queue {
  public:
   virtual std::string description() const = 0;
   virtual Index memory_available() const = 0;
 
-  /// Fastest first. The last serves any geometry in full precision.
+  /// Fastest first. The last of each pair is in full precision, and serves all that the pair can.
   virtual std::vector<ProjectorKind> projector_kinds() = 0;
+
+  /// For the `count` lines at `lines`, in this queue. It takes at most as much memory again.
+  virtual std::unique_ptr<LineFft> make_fft(float* lines, Index length, Index count) = 0;
 
   /// Another queue, for the thread that calls this. Its work runs beside the projectors', and ahead of it.
   virtual std::unique_ptr<Queue> make_side_queue() = 0;

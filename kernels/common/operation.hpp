@@ -7,12 +7,15 @@
 #include "kernels/common/array_operations.hpp"
 #include "kernels/common/correction.hpp"
 #include "kernels/common/phantom_operations.hpp"
+#include "kernels/common/rotate_operations.hpp"
 #include "kernels/common/sirt_operations.hpp"
 
 namespace strata {
 
-using Operation = std::variant<Fill, FillNoise, AddWeighted, PackLines, AddLines, UnpackLines, WeighResidual,
-                               InvertCoverage, ApplyBounds, Correct<float>, Correct<std::uint16_t>,
-                               ProjectPhantom, SamplePhantom>;
+using Operation =
+    std::variant<Fill, FillNoise, AddWeighted, PackLines, AddLines, UnpackLines, WeighResidual,
+                 InvertCoverage, ApplyBounds, Correct<float>, Correct<std::uint16_t>, ProjectPhantom,
+                 SamplePhantom, RotateAndSum<1>, RotateAndSum<2>, RotateAndSum<4>, SmearAndRotateBack<1>,
+                 SmearAndRotateBack<2>, SmearAndRotateBack<4>>;
 
 }  // namespace strata

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kernels/common/buffer.hpp"
+#include "kernels/common/pair.hpp"
 #include "kernels/common/sink.hpp"
 #include "kernels/common/tiling.hpp"
 
@@ -38,9 +39,10 @@ struct KernelSpeed {
   LevelSteps steps{};
 };
 
-/// One implementation of the projector pair. All compute the same operator, up to rounding.
+/// One implementation of a pair. All those of one pair compute the same operator, up to rounding.
 struct ProjectorKind {
   std::string name;
+  Pair pair = Pair::fast;
   bool full_precision = false;
   KernelSpeed speed;
   double peak_updates_per_second = 0;  ///< what the unit that binds it could deliver; 0 if unknown
@@ -49,12 +51,13 @@ struct ProjectorKind {
   std::function<std::unique_ptr<Projector>(const Subproblem&, const Tiling&)> make;
 };
 
-/// Describes a class with a constructor, fit() and workspace_bytes(). Without a back end it can only be
-/// planned.
+/// Describes a class with a constructor, kPair, fit() and workspace_bytes(). Without a back end it can only
+/// be planned.
 template <class Kind, class OwnBackend>
 ProjectorKind projector_kind(OwnBackend* backend, std::string name, bool full_precision, KernelSpeed speed,
                              double peak_updates_per_second = 0) {
   return {std::move(name),
+          Kind::kPair,
           full_precision,
           speed,
           peak_updates_per_second,
@@ -67,8 +70,8 @@ ProjectorKind projector_kind(OwnBackend* backend, std::string name, bool full_pr
 
 enum class Precision { automatic, full };
 
-/// The first of `kinds` that fits `whole` well, or the one `named`. It then serves every part of `whole`.
-ProjectorKind choose_projector(const std::vector<ProjectorKind>& kinds, const Subproblem& whole,
+/// The first kind of `pair` that fits `whole` well, or the one `named`. It then serves every part of `whole`.
+ProjectorKind choose_projector(const std::vector<ProjectorKind>& kinds, const Subproblem& whole, Pair pair,
                                Precision precision, const std::optional<std::string>& named = std::nullopt);
 
 }  // namespace strata

@@ -34,6 +34,10 @@ struct Sink {
   STRATA_PORTABLE Index offset_of(Index line, Index point) const { return line * line_stride + point; }
   STRATA_PORTABLE float& at(Index level, Index offset) const { return data[level * level_stride + offset]; }
 
+  STRATA_PORTABLE void add(Index level, Index offset, float value) const {
+    at(level, offset) += weights.data == nullptr ? value : weights.of_slice(level)[offset] * value;
+  }
+
   /// Adds weighted values at adjacent offsets, on the host.
   void add_run(Index level, Index offset, const float* __restrict values, Index count) const {
     float* __restrict output = &at(level, offset);

@@ -35,19 +35,37 @@ std::vector<SlicewisePass> slicewise_forward(const Subproblem& part) {
   return passes;
 }
 
+std::vector<SliceLine> view_lines(const Subproblem& part) {
+  std::vector<SliceLine> lines;
+  for (const PixelMap<float>& map : part.pixel_maps())
+    lines.push_back({map.column.along_x, map.column.along_y, map.column.constant, map.gain});
+  return lines;
+}
+
 /// A voxel is the point (x, y).
-SlicewisePass slicewise_back(const Subproblem& part) {
-  SlicewisePass pass{0, {}, {}, part.grid.nx};
-  const auto maps = part.pixel_maps();
+SlicewisePass slicewise_back(const Subproblem& part, Pair pair) {
+  SlicewisePass pass{0, view_lines(part), {}, part.grid.nx, pair == Pair::matched};
   float greatest_gain = 0;
-  for (const PixelMap<float>& map : maps) greatest_gain = greater(greatest_gain, map.gain);
-  for (const PixelMap<float>& map : maps) {
-    pass.lines.push_back(
-        {map.column.along_x, map.column.along_y, map.column.constant, map.gain / greatest_gain});
+  for (SliceLine& line : pass.lines) {
+    if (pass.sharpened)
+      line.gain *= hat_sharpness(line.per_p, line.per_q);  // a narrower hat is as much taller
+    greatest_gain = greater(greatest_gain, line.gain);
   }
+  for (SliceLine& line : pass.lines) line.gain /= greatest_gain;
   for (int y = 0; y < part.grid.ny; ++y)
     pass.point_rows.push_back({0, 1, static_cast<float>(y), greatest_gain, y});
   return pass;
+}
+
+bool is_slicewise(const Subproblem& part, Pair pair, float sharpest) {
+  const std::optional<SliceRows> form = slicewise_form(part);
+  if (!form || pair != Pair::matched) return form.has_value();
+  constexpr float kRounding = 1e-6F;
+  return std::abs(std::abs(form->rows_per_slice) - 1) < kRounding &&
+         std::ranges::all_of(view_lines(part), [&](const SliceLine& line) {
+           const float sharpness = hat_sharpness(line.per_p, line.per_q);
+           return sharpness > 1 - kRounding && sharpness <= sharpest;
+         });
 }
 
 SlicewiseLevels::SlicewiseLevels(const Subproblem& part)

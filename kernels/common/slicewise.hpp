@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/common/image_stack.hpp"
+#include "kernels/common/pair.hpp"
 
 namespace strata {
 
@@ -15,10 +16,15 @@ struct alignas(16) SliceLine {
   float per_p;
   float per_q;
   float constant;
-  float gain;  ///< at most 1
+  float gain;  ///< at most 1 in a SlicewisePass
 
   STRATA_PORTABLE float position(float p, float q) const { return p * per_p + (q * per_q + constant); }
 };
+
+/// Joseph's hat is a voxel wide within its planes. Seen from a view's line, that is 1 / this many pixels.
+STRATA_PORTABLE float hat_sharpness(float per_p, float per_q) {
+  return 1 / greater(std::abs(per_p), std::abs(per_q));
+}
 
 /// Points whose outputs are adjacent in memory: point i has the coordinates (p_at(i), q).
 struct PointRow {
@@ -60,11 +66,19 @@ struct SlicewisePass {
   std::vector<SliceLine> lines;
   std::vector<PointRow> point_rows;  ///< neighbours in this list read neighbouring samples
   Index points_per_row;
+  bool sharpened = false;  ///< whether a line's hat is narrowed by hat_sharpness
 };
+
+/// The column on which each view sees the voxel (p, q), and its weight in back-projection.
+std::vector<SliceLine> view_lines(const Subproblem& part);
 
 /// One for each driving axis in use.
 std::vector<SlicewisePass> slicewise_forward(const Subproblem& part);
-SlicewisePass slicewise_back(const Subproblem& part);
+SlicewisePass slicewise_back(const Subproblem& part, Pair pair);
+
+/// Whether `pair` has this form. The transpose has it if its hat is from 1 to `sharpest` times as narrow as a
+/// pixel's, and slices are a row apart.
+bool is_slicewise(const Subproblem& part, Pair pair, float sharpest = INFINITY);
 
 /// What a pass reads of a tile, and the levels that it makes.
 struct SlicewiseInput {

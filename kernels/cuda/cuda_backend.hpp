@@ -43,6 +43,7 @@ class CudaBackend final : public Backend {
   std::string description() const override;
   Index memory_available() const override;
   std::vector<ProjectorKind> projector_kinds() override;
+  std::unique_ptr<LineFft> make_fft(float* lines, Index length, Index count) override;
   std::unique_ptr<Queue> make_side_queue() override;
   void* allocate(Index bytes, Memory memory) override;
   void release(void* pointer, Memory memory) noexcept override;

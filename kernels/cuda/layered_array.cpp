@@ -27,8 +27,9 @@ LayeredArray::LayeredArray(CudaBackend& backend, const StackShape& stack, Texels
     : backend_(backend),
       width_(stack.width),
       height_(stack.rows.size()),
-      capacity_(bytes_for(stack, texels) / image_bytes(stack, texels)),
+      capacity_(bytes_for(stack, texels) / greater<Index>(image_bytes(stack, texels), 1)),
       bytes_(capacity_ * image_bytes(stack, texels)) {
+  if (bytes_ == 0) return;
   const cudaChannelFormatDesc format = texels == Texels::quarter_turns
                                            ? cudaChannelFormatDesc{16, 16, 16, 16, cudaChannelFormatKindFloat}
                                            : cudaChannelFormatDesc{32, 0, 0, 0, cudaChannelFormatKindFloat};

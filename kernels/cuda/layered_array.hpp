@@ -8,7 +8,7 @@ namespace strata {
 
 enum class Texels {
   filtered,       ///< floats, which the texture units interpolate with 8-bit weights
-  exact,          ///< floats, fetched one by one and interpolated in software
+  exact,          ///< floats, fetched in fours and interpolated in software
   quarter_turns,  ///< four halves, one for each of four quarter turns, interpolated by the texture units
 };
 
@@ -17,7 +17,7 @@ class LayeredArray {
   /// At most.
   static Index bytes_for(const StackShape& stack, Texels texels);
 
-  /// It serves any stack whose images are no larger than those of `stack`.
+  /// It serves any stack whose images are no larger than those of `stack`, which may be empty.
   LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels);
   LayeredArray(const LayeredArray&) = delete;
   LayeredArray& operator=(const LayeredArray&) = delete;

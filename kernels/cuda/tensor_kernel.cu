@@ -155,7 +155,7 @@ __device__ void stream_lines(SharedState<Stages>& shared, const TensorLaunch& la
   }
 }
 
-template <class Stages>
+template <bool Sharpened, class Stages>
 __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& launch, int block_first_point,
                                int block_last_point) {
   const int sample_bytes = TensorLaunch::octets_per_sample(launch.levels.size()) * sizeof(Octet);
@@ -166,11 +166,11 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
   const int first_point = block_first_point + shape.first_point_of(warp);
   const int last_point = min(first_point + shape.warp_width() - 1, block_last_point);
   const bool has_points = first_point <= last_point && rows->line >= 0;
-  const unsigned own_fetch =
-      opaque(shared_address(&shared.samples[0][lane / 16]) + WarpSums::fetched_sample(lane) * sample_bytes);
+  const unsigned own_fetch = opaque(shared_address(&shared.samples[0][lane / 16]) +
+                                    WarpSums<Sharpened>::fetched_sample(lane) * sample_bytes);
   const unsigned own_tasks = opaque(shared_address(shared.tasks[warp]));
 
-  WarpSums sums(rows, shape.warp_width(), first_point, last_point);
+  WarpSums<Sharpened> sums(rows, shape.warp_width(), first_point, last_point);
   for (int turn = 0;; ++turn) {
     const int stage = turn % Stages::kCount;
     shared.filled[stage].wait(turn / Stages::kCount);
@@ -186,11 +186,13 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
     }
     const int products = window.first <= window.last ? (window.last - window.first) / kTensorDepth + 1 : 0;
     const int end_place = running_sum(products);
+    static_assert(sizeof shared.samples[0] <= 1 << 16);
+    const unsigned sharpness = Sharpened ? WarpTask::sharpness_bits(line.per_p, line.per_q) : 0;
     for (int i = 0; i < products; ++i) {
       const int first = window.first + i * kTensorDepth;
       shared.tasks[warp][end_place - products + i] = {
           line.per_p, line.per_q, line.constant - static_cast<float>(first),
-          static_cast<unsigned>((line.slot_of_sample_zero + first) * sample_bytes)};
+          static_cast<unsigned>((line.slot_of_sample_zero + first) * sample_bytes) | sharpness};
     }
     if (lane == kWarpSize - 1) shared.tasks[warp][end_place] = {};
     const int count = __shfl_sync(kWholeWarp, end_place, kWarpSize - 1);
@@ -206,7 +208,7 @@ __device__ void multiply_lines(SharedState<Stages>& shared, const TensorLaunch& 
 
 #endif
 
-template <class Stages>
+template <class Stages, bool Sharpened>
 __global__ __launch_bounds__(kThreads, 1) void project_levels(const __grid_constant__ TensorLaunch launch) {
 #if STRATA_FROM_SM80
   extern __shared__ uint4 shared_memory[];
@@ -231,7 +233,7 @@ __global__ __launch_bounds__(kThreads, 1) void project_levels(const __grid_const
   if (threadIdx.x / kWarpSize == kTensorWarps) {
     stream_lines(shared, launch, first_point, last_point);
   } else {
-    multiply_lines(shared, launch, first_point, last_point);
+    multiply_lines<Sharpened>(shared, launch, first_point, last_point);
   }
 #endif
 }
@@ -240,7 +242,7 @@ __global__ __launch_bounds__(kThreads, 1) void project_levels(const __grid_const
 
 template <class Stages>
 bool can_run_tensor_kernel(const CudaBackend& backend) {
-  return is_from_sm80(project_levels<Stages>) &&
+  return is_from_sm80(project_levels<Stages, false>) &&
          sizeof(SharedState<Stages>) <= backend.properties().sharedMemPerBlockOptin;
 }
 
@@ -253,10 +255,10 @@ void launch_tensor_kernel(const CudaBackend& backend, const TensorLaunch& launch
   check_launch("staging half-precision operands");
 
   constexpr int kBytes = sizeof(SharedState<Stages>);
-  allow_shared_memory(project_levels<Stages>, kBytes);
+  const auto kernel = launch.sharpened ? project_levels<Stages, true> : project_levels<Stages, false>;
+  allow_shared_memory(kernel, kBytes);
   const Index panels = divide_up(launch.points_per_row, kPanelTiles * launch.shape.block_width);
-  project_levels<Stages>
-      <<<panels * kPanelTiles * launch.groups, kThreads, kBytes, backend.stream()>>>(launch);
+  kernel<<<panels * kPanelTiles * launch.groups, kThreads, kBytes, backend.stream()>>>(launch);
   check_launch("launching the tensor-core projector");
 }
 

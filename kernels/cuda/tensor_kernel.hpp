@@ -25,6 +25,7 @@ struct TensorLaunch {
   Octet* staged;  ///< [line][sample][octet]
   Sink sink;
   bool accumulates;
+  bool sharpened;
 
   /// Zeros follow each line, since a product that starts on its last sample reads on.
   STRATA_PORTABLE static Index staged_pitch(Index width) { return width + kTensorDepth; }

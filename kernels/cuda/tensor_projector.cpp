@@ -13,18 +13,21 @@ Index staged_octets(const TileLimits& limits) {
 
 }  // namespace
 
-template <class Stages>
-Fit TensorProjector<Stages>::fit(const CudaBackend* backend, const Subproblem& part) {
-  if (!slicewise_form(part) || (backend != nullptr && !can_run_tensor_kernel<Stages>(*backend)))
+template <class Stages, Pair Which>
+Fit TensorProjector<Stages, Which>::fit(const CudaBackend* backend, const Subproblem& part) {
+  // A sharper hat magnifies the rounding of its distances. Voxels the size of pixels need up to sqrt(2).
+  constexpr float kSharpest = 1.5F;
+  if (!is_slicewise(part, Which, kSharpest) ||
+      (backend != nullptr && !can_run_tensor_kernel<Stages>(*backend)))
     return Fit::none;
   std::vector<SlicewisePass> passes = slicewise_forward(part);
-  passes.push_back(slicewise_back(part));
+  passes.push_back(slicewise_back(part, Which));
   const auto tiles = [](const SlicewisePass& pass) { return can_tile(pass, Stages::kSamples); };
   return std::all_of(passes.begin(), passes.end(), tiles) ? Fit::good : Fit::none;
 }
 
-template <class Stages>
-Index TensorProjector<Stages>::workspace_bytes(const TileLimits& limits) {
+template <class Stages, Pair Which>
+Index TensorProjector<Stages, Which>::workspace_bytes(const TileLimits& limits) {
   // Each range of views has its own tables of the grid's rows, and groups of point rows are filled up.
   const auto ranges = [&](TileLimits::Size size) {
     return divide_up(2 * limits.views, greater<Index>(size.views, 1)) - 1;
@@ -36,8 +39,8 @@ Index TensorProjector<Stages>::workspace_bytes(const TileLimits& limits) {
   return bytes_of<Octet>(staged_octets(limits)) + bytes_of<SliceLine>(lines) + bytes_of<PointRow>(point_rows);
 }
 
-template <class Stages>
-TensorProjector<Stages>::Pass::Pass(CudaBackend& backend, const SlicewisePass& pass)
+template <class Stages, Pair Which>
+TensorProjector<Stages, Which>::Pass::Pass(CudaBackend& backend, const SlicewisePass& pass)
     : axis(pass.axis), lines(backend, pass.lines) {
   const TensorTiling tiling = tile_points(pass, Stages::kSamples).value();
   point_rows = {backend, tiling.point_rows};
@@ -46,10 +49,12 @@ TensorProjector<Stages>::Pass::Pass(CudaBackend& backend, const SlicewisePass& p
   launch.groups = static_cast<int>(point_rows.size() / tiling.shape.block_rows);
   launch.points_per_row = static_cast<int>(pass.points_per_row);
   launch.shape = tiling.shape;
+  launch.sharpened = pass.sharpened;
 }
 
-template <class Stages>
-TensorProjector<Stages>::TensorProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling)
+template <class Stages, Pair Which>
+TensorProjector<Stages, Which>::TensorProjector(CudaBackend& backend, const Subproblem& part,
+                                                const Tiling& tiling)
     : backend_(backend),
       limits_(limits_of(part, tiling)),
       scale_(backend),
@@ -60,28 +65,30 @@ TensorProjector<Stages>::TensorProjector(CudaBackend& backend, const Subproblem&
                  for (const SlicewisePass& pass : slicewise_forward(some)) passes.emplace_back(backend, pass);
                  return passes;
                }),
-      back_(part, tiling.back, [&](const Subproblem& some) { return Pass(backend, slicewise_back(some)); }),
+      back_(part, tiling.back,
+            [&](const Subproblem& some) { return Pass(backend, slicewise_back(some, Which)); }),
       staged_(backend, staged_octets(limits_)) {}
 
-template <class Stages>
-void TensorProjector<Stages>::forward(const Tile& tile, const float* volume, float* scan, Result result) {
+template <class Stages, Pair Which>
+void TensorProjector<Stages, Which>::forward(const Tile& tile, const float* volume, float* scan,
+                                             Result result) {
   const float* largest = scale_.find_largest(volume, tile.volume_extent(limits_.grid).size());
   const Sink sink = scan_sink(scan, tile.scan_extent(limits_.columns));
   for (const Pass& pass : forward_.of(tile))
     run(pass, levels_.forward(tile, pass.axis, volume), largest, sink, result);
 }
 
-template <class Stages>
-void TensorProjector<Stages>::back(const Tile& tile, const float* scan, float* volume,
-                                   const VoxelWeights& weights) {
+template <class Stages, Pair Which>
+void TensorProjector<Stages, Which>::back(const Tile& tile, const float* scan, float* volume,
+                                          const VoxelWeights& weights) {
   run(back_.of(tile), levels_.back(tile, scan),
       scale_.find_largest(scan, tile.scan_extent(limits_.columns).size()),
       volume_sink(volume, tile.volume_extent(limits_.grid), weights), Result::adds);
 }
 
-template <class Stages>
-void TensorProjector<Stages>::run(const Pass& pass, const SlicewiseInput& input, const float* largest_input,
-                                  const Sink& sink, Result result) {
+template <class Stages, Pair Which>
+void TensorProjector<Stages, Which>::run(const Pass& pass, const SlicewiseInput& input,
+                                         const float* largest_input, const Sink& sink, Result result) {
   TensorLaunch launch = pass.launch;
   launch.input = input.stack;
   launch.largest_input = largest_input;
@@ -95,7 +102,9 @@ void TensorProjector<Stages>::run(const Pass& pass, const SlicewiseInput& input,
   });
 }
 
-template class TensorProjector<LargeTensorStages>;
-template class TensorProjector<SmallTensorStages>;
+template class TensorProjector<LargeTensorStages, Pair::fast>;
+template class TensorProjector<LargeTensorStages, Pair::matched>;
+template class TensorProjector<SmallTensorStages, Pair::fast>;
+template class TensorProjector<SmallTensorStages, Pair::matched>;
 
 }  // namespace strata

@@ -6,9 +6,11 @@
 
 namespace strata {
 
-template <class Stages>
+template <class Stages, Pair Which>
 class TensorProjector final : public Projector {
  public:
+  static constexpr Pair kPair = Which;
+
   static Fit fit(const CudaBackend* backend, const Subproblem& part);
   static Index workspace_bytes(const TileLimits& limits);
   TensorProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling);

@@ -16,10 +16,15 @@ struct alignas(16) WarpTask {
   float per_p;
   float per_q;
   float constant;
-  unsigned first_byte;
+  unsigned first_byte;  ///< if the hat is sharpened, the upper half holds by how much
+
+  __device__ static unsigned sharpness_bits(float per_p, float per_q) {
+    return bits_of(__floats2half2_rn(0, hat_sharpness(per_p, per_q)));
+  }
 };
 
 /// The 32 points of a warp, times 64 levels. A lane holds the points lane / 4 + 8 n, for n = 0..3.
+template <bool Sharpened>
 class WarpSums {
  public:
   __device__ WarpSums(const PointRow* rows, int warp_width, int first_point, int last_point) {
@@ -89,8 +94,11 @@ class WarpSums {
   __device__ Weights weights_of(const WarpTask& task) const {
     const float from_own_middle = task.constant - own_middle_;
     const auto distance = [&](int n) { return p_[n] * task.per_p + (q_[n] * task.per_q + from_own_middle); };
-    const auto hat = [](__half away, __half2 own_samples) {
-      return bits_of(__hsub2_sat(__float2half2_rn(1), __habs2(__hsub2(__half2half2(away), own_samples))));
+    const auto hat = [sharpness = __high2half2(halves_of(task.first_byte))](__half away,
+                                                                            __half2 own_samples) {
+      const __half2 one = __float2half2_rn(1);
+      const __half2 apart = __habs2(__hsub2(__half2half2(away), own_samples));
+      return bits_of(Sharpened ? __hfma2_sat(apart, __hneg2(sharpness), one) : __hsub2_sat(one, apart));
     };
     Weights weights;
     for (int half = 0; half < 2; ++half) {
@@ -110,7 +118,8 @@ class WarpSums {
     const auto task_at = [&](int i) { return load_shared_record<WarpTask>(tasks + i * sizeof(WarpTask)); };
     unsigned samples[Pairs][4];
     const auto load_pair = [&](int pair, const WarpTask& task) {
-      load_matrices(samples[pair], fetch_base + task.first_byte + 2 * pair * sizeof(Octet));
+      const unsigned first_byte = Sharpened ? task.first_byte & 0xffffU : task.first_byte;
+      load_matrices(samples[pair], fetch_base + first_byte + 2 * pair * sizeof(Octet));
     };
     const auto step = [&](const Weights& weights, const WarpTask& next) {
 #pragma unroll

@@ -51,6 +51,16 @@ struct PlaneTexels {
   }
 };
 
+/// The texels around a place, as (left, next row), (right, next row), (right, row) and (left, row). CUDA C++
+/// has this for plain arrays only.
+__device__ inline float4 gather_layered(cudaTextureObject_t texture, int layer, float x, float y) {
+  float4 taps;
+  asm("tld4.r.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+      : "=f"(taps.x), "=f"(taps.y), "=f"(taps.z), "=f"(taps.w)
+      : "l"(texture), "r"(layer), "f"(x), "f"(y));
+  return taps;
+}
+
 /// One batch of a stack, addressed by the whole problem's rows and layers.
 template <Texels Kind>
 struct TextureBatch {
@@ -67,19 +77,17 @@ struct TextureBatch {
   __device__ Channels<kTurns> interpolate(int layer, float row, float column) const {
     const int slot = layer - static_cast<int>(layers.first);
     const float to_texel_row = 0.5F - static_cast<float>(stack.rows.first);
-    const auto fetch = [&](float down, float across) {
-      return tex2DLayered<float>(texture, across + 0.5F, down + to_texel_row, slot);
-    };
     if constexpr (Kind == Texels::quarter_turns) {
       const float4 texel = tex2DLayered<float4>(texture, column + 0.5F, row + to_texel_row, slot);
       return {{texel.x, texel.y, texel.z, texel.w}};
     } else if constexpr (Kind == Texels::filtered) {
-      return {{fetch(row, column)}};
+      return {{tex2DLayered<float>(texture, column + 0.5F, row + to_texel_row, slot)}};
     } else {
       const float above = floorf(row);
       const float left = floorf(column);
-      return {{mix(mix(fetch(above, left), fetch(above, left + 1), column - left),
-                   mix(fetch(above + 1, left), fetch(above + 1, left + 1), column - left), row - above)}};
+      // Asking at the corner where the four texels meet leaves no doubt which they are.
+      const float4 taps = gather_layered(texture, slot, left + 1, above + (to_texel_row + 0.5F));
+      return {{mix(mix(taps.w, taps.z, column - left), mix(taps.x, taps.y, column - left), row - above)}};
     }
   }
 };

@@ -297,9 +297,8 @@ TextureProjector<Kind>::TextureProjector(CudaBackend& backend, const Subproblem&
               return BackTables{{backend, problem.sets}, {backend, problem.bases.pixel_maps()}};
             }),
       view_images_(backend, StagedStacks<Kind>(limits_).views, Kind),
-      upright_planes_(backend, StagedStacks<Kind>(limits_).upright_planes, Kind) {
-  if (limits_.z_drives) slices_.emplace(backend, StagedStacks<Kind>(limits_).slices, Kind);
-}
+      upright_planes_(backend, StagedStacks<Kind>(limits_).upright_planes, Kind),
+      slices_(backend, StagedStacks<Kind>(limits_).slices, Kind) {}
 
 template <Texels Kind>
 void TextureProjector<Kind>::forward(const Tile& tile, const float* volume, float* scan, Result result) {
@@ -317,7 +316,7 @@ void TextureProjector<Kind>::forward(const Tile& tile, const float* volume, floa
     const dim3 grid(divide_up(rays.driven_count, kSetsPerBlock), divide_up(extent.columns, kColumnsPerBlock),
                     divide_up(extent.rows, kRowsPerBlock));
     const StackShape stack = plane_stack(limits_.grid, tile.slab, axis);
-    for_each_batch<Kind>(axis == 2 ? *slices_ : upright_planes_, staged_planes<Kind>(stack),
+    for_each_batch<Kind>(axis == 2 ? slices_ : upright_planes_, staged_planes<Kind>(stack),
                          PlaneTexels<kTurns>{{stack, volume}},
                          StagingTile(kTurns > 1 || stack.column_stride != 1), largest, backend_.stream(),
                          [&](const TextureBatch<Kind>& planes) {

@@ -19,6 +19,8 @@ inline constexpr int kTurnsOf = Kind == Texels::quarter_turns ? 4 : 1;
 template <Texels Kind>
 class TextureProjector final : public Projector {
  public:
+  static constexpr Pair kPair = Pair::fast;
+
   static Fit fit(const CudaBackend* backend, const Subproblem& part);
   static Index workspace_bytes(const TileLimits& limits);
   TextureProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling);
@@ -53,7 +55,7 @@ class TextureProjector final : public Projector {
   ByViews<BackTables> back_;
   LayeredArray view_images_;
   LayeredArray upright_planes_;  ///< normal to x or y
-  std::optional<LayeredArray> slices_;
+  LayeredArray slices_;
 };
 
 }  // namespace strata

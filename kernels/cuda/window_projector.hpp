@@ -9,6 +9,8 @@ namespace strata {
 template <Stance Pose>
 class WindowProjector final : public Projector {
  public:
+  static constexpr Pair kPair = Pair::fast;
+
   static Fit fit(const CudaBackend* backend, const Subproblem& part);
   static Index workspace_bytes(const TileLimits& limits);
   WindowProjector(CudaBackend& backend, const Subproblem& part, const Tiling& tiling);

@@ -8,6 +8,8 @@ namespace strata {
 
 class HostGeneralProjector final : public Projector {
  public:
+  static constexpr Pair kPair = Pair::fast;
+
   static Fit fit(const Backend* /*backend*/, const Subproblem& /*part*/) { return Fit::good; }
   static Index workspace_bytes(const TileLimits& limits);
   HostGeneralProjector(Backend& backend, const Subproblem& part, const Tiling& tiling);

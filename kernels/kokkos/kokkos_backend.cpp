@@ -7,8 +7,11 @@
 #include "core/error.hpp"
 #include "core/host.hpp"
 #include "core/text.hpp"
+#include "kernels/common/rotate_projector.hpp"
 #include "kernels/kokkos/general_projector.hpp"
+#include "kernels/kokkos/host_fft.hpp"
 #include "kernels/kokkos/host_space.hpp"
+#include "kernels/kokkos/host_transpose.hpp"
 #include "kernels/kokkos/slicewise_projector.hpp"
 
 namespace strata {
@@ -119,10 +122,20 @@ class KokkosBackend final : public HostQueue<Backend> {
 
   std::vector<ProjectorKind> projector_kinds() override {
     const double threads = kokkos_threads();
-    return {projector_kind<HostSlicewiseProjector>(this, "cpu-slicewise", true,
-                                                   {6e9 * threads, 6e9 * threads, 0, {kLanes, kLanes}}),
-            projector_kind<HostGeneralProjector>(this, "cpu-general", true,
-                                                 {0.8e9 * threads, 0.6e9 * threads, 4})};
+    const KernelSpeed slicewise{6e9 * threads, 6e9 * threads, 0, {kLanes, kLanes}};
+    return with_rotate_kinds(
+        {projector_kind<HostSlicewiseProjector<Pair::fast>>(this, "cpu-slicewise", true, slicewise),
+         projector_kind<HostGeneralProjector>(this, "cpu-general", true,
+                                              {0.8e9 * threads, 0.6e9 * threads, 4}),
+         projector_kind<HostSlicewiseProjector<Pair::matched>>(this, "cpu-slicewise-matched", true,
+                                                               slicewise),
+         projector_kind<MatchedProjector<HostGeneralProjector, HostTranspose>>(
+             this, "cpu-matched", true, {0.8e9 * threads, 0.4e9 * threads, 4})},
+        this, {0.3e9 * threads, 0.7e9 * threads});
+  }
+
+  std::unique_ptr<LineFft> make_fft(float* lines, Index length, Index /*count*/) override {
+    return make_host_fft(lines, length);
   }
 
   std::unique_ptr<Queue> make_side_queue() override { return std::make_unique<HostQueue<Queue>>(); }

@@ -19,6 +19,7 @@ struct StagedLines {
   const SliceLine* lines;
   int count;
   int width;
+  bool sharpened;
 
   int pitch() const { return width + static_cast<int>(kBorder); }
 };
@@ -111,14 +112,15 @@ void add_lines(const StagedLines& staged, int first, int count, const PointRow& 
   for (int n = 0; n < kLinesInCache; ++n) {
     const SliceLine line = n < count ? staged.lines[first + n] : SliceLine{0, 0, -1, 0};
     const int line_start = (n < count ? first + n : first) * staged.pitch() + 1;
+    const float sharpness = staged.sharpened && n < count ? hat_sharpness(line.per_p, line.per_q) : 1;
 #pragma omp simd
     for (int i = 0; i < kTileWidth; ++i) {
       const float position =
           clamped(line.position(row.p_at(first_point + i), row.q), -1.0F, static_cast<float>(staged.width));
       const float below = std::floor(position);
       starts[n][i] = (line_start + static_cast<int>(below)) * Vectors;
-      high_weights[n][i] = position - below;
-      low_weights[n][i] = 1 - (position - below);
+      high_weights[n][i] = greater((1 - sharpness) + sharpness * (position - below), 0.0F);
+      low_weights[n][i] = greater(1 - sharpness * (position - below), 0.0F);
     }
   }
   const auto* data = reinterpret_cast<const Lanes*>(staged.data);
@@ -176,7 +178,7 @@ Index project_block(const SlicewisePass& pass, const SlicewiseInput& input, Inde
   for_each_piece(
       {0, count_of(pass.lines)}, lines_per_batch(input.stack.width, input.levels), [&](Range lines) {
         const StagedLines staged{storage, &pass.lines[lines.first], static_cast<int>(lines.size()),
-                                 static_cast<int>(input.stack.width)};
+                                 static_cast<int>(input.stack.width), pass.sharpened};
         stage<Vectors>({input.stack, input.stack.data + lines.first * input.stack.layer_stride},
                        input.level_map, first_level, staged);
         const Index tile_rows = divide_up(count_of(pass.point_rows), kTileHeight);
@@ -194,41 +196,53 @@ Index project_block(const SlicewisePass& pass, const SlicewiseInput& input, Inde
 
 }  // namespace
 
-Fit HostSlicewiseProjector::fit(const Backend* /*backend*/, const Subproblem& part) {
-  return slicewise_form(part) ? Fit::good : Fit::none;
+template <Pair Which>
+Fit HostSlicewiseProjector<Which>::fit(const Backend* /*backend*/, const Subproblem& part) {
+  return is_slicewise(part, Which) ? Fit::good : Fit::none;
 }
 
-Index HostSlicewiseProjector::workspace_bytes(const TileLimits& limits) {
+template <Pair Which>
+Index HostSlicewiseProjector<Which>::workspace_bytes(const TileLimits& limits) {
   return bytes_of<float>(staged_floats(limits));
 }
 
-HostSlicewiseProjector::HostSlicewiseProjector(Backend& backend, const Subproblem& part, const Tiling& tiling)
+template <Pair Which>
+HostSlicewiseProjector<Which>::HostSlicewiseProjector(Backend& backend, const Subproblem& part,
+                                                      const Tiling& tiling)
     : backend_(backend),
       limits_(limits_of(part, tiling)),
       levels_(part),
       forward_(part, tiling.forward, slicewise_forward),
-      back_(part, tiling.back, slicewise_back),
+      back_(part, tiling.back, [](const Subproblem& some) { return slicewise_back(some, Which); }),
       staged_(backend, staged_floats(limits_)) {}
 
-void HostSlicewiseProjector::forward(const Tile& tile, const float* volume, float* scan, Result result) {
+template <Pair Which>
+void HostSlicewiseProjector<Which>::forward(const Tile& tile, const float* volume, float* scan,
+                                            Result result) {
   const Extent extent = tile.scan_extent(limits_.columns);
   if (result == Result::replaces) fill(backend_, scan, extent, 0);
   for (const SlicewisePass& pass : forward_.of(tile))
     run(pass, levels_.forward(tile, pass.axis, volume), scan_sink(scan, extent));
 }
 
-void HostSlicewiseProjector::back(const Tile& tile, const float* scan, float* volume,
-                                  const VoxelWeights& weights) {
+template <Pair Which>
+void HostSlicewiseProjector<Which>::back(const Tile& tile, const float* scan, float* volume,
+                                         const VoxelWeights& weights) {
   run(back_.of(tile), levels_.back(tile, scan),
       volume_sink(volume, tile.volume_extent(limits_.grid), weights));
 }
 
-void HostSlicewiseProjector::run(const SlicewisePass& pass, const SlicewiseInput& input, const Sink& sink) {
+template <Pair Which>
+void HostSlicewiseProjector<Which>::run(const SlicewisePass& pass, const SlicewiseInput& input,
+                                        const Sink& sink) {
   for (Index level = 0; level < input.levels;) {
     level = takes_wide_block(input.levels - level)
                 ? project_block<kWide>(pass, input, level, staged_.data(), sink)
                 : project_block<1>(pass, input, level, staged_.data(), sink);
   }
 }
+
+template class HostSlicewiseProjector<Pair::fast>;
+template class HostSlicewiseProjector<Pair::matched>;
 
 }  // namespace strata

@@ -6,8 +6,11 @@
 
 namespace strata {
 
+template <Pair Which>
 class HostSlicewiseProjector final : public Projector {
  public:
+  static constexpr Pair kPair = Which;
+
   static Fit fit(const Backend* backend, const Subproblem& part);
   static Index workspace_bytes(const TileLimits& limits);
   HostSlicewiseProjector(Backend& backend, const Subproblem& part, const Tiling& tiling);

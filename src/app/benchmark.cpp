@@ -21,6 +21,7 @@ class Benchmark {
   void measure_projectors(BenchResult& result) {
     const LinearSystem system = problem_.system();
     const Subproblem& whole = bench_.planner().whole();
+    const Pair pair = bench_.planner().planner().model().kind().pair;
     const Placement slab = volume_placement(problem_);
     const Placement views = scan_placement(problem_, whole.geometry);
     std::optional<Array> volume;
@@ -34,7 +35,7 @@ class Benchmark {
     system.store.fill(*scan, NAN);
     forward();
     result.forward.error = sampled_error(*scan, views, [&](Index view, Index row, Index column) {
-      return reference_pixel(whole, noise_of(slab), view, row, column);
+      return reference_pixel(whole, pair, noise_of(slab), view, row, column);
     });
     result.forward.seconds = median_seconds(forward);
 
@@ -43,7 +44,7 @@ class Benchmark {
     system.store.fill(*volume, 0);
     back();
     result.back.error = sampled_error(*volume, slab, [&](Index z, Index y, Index x) {
-      return reference_voxel(whole, noise_of(views), z, y, x);
+      return reference_voxel(whole, pair, noise_of(views), z, y, x);
     });
     result.back.seconds = median_seconds(back);
   }

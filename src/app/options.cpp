@@ -182,8 +182,11 @@ std::vector<OptionSpec> option_table(Options& o) {
   table.add({recon}, "relaxation", &o.relaxation, "LAMBDA", "Step length, above 0 and below 2 [1]");
   table.add({recon}, "min", &o.min, "VALUE", "Lowest attenuation allowed; 0 often helps [none]");
   table.add({recon}, "max", &o.max, "VALUE", "Highest attenuation allowed [none]");
-  table.add(kProjecting, "projector", &o.projector, "fast",
-            "Joseph forward and voxel-driven back-projection [fast]");
+  table.add(kProjecting, "projector", &o.projector, "fast|matched|rotate",
+            "Joseph forward with voxel-driven back, or with its transpose; or rotate and sum [matched for "
+            "cgls and tv, else fast]");
+  table.add(kProjecting, "interpolation", &o.interpolation, "nearest|linear|cubic",
+            "Of --projector rotate [linear]");
   table.add(kProjecting, "precision", &o.precision, "auto|full",
             "full: float operands, interpolated in software [auto]");
 

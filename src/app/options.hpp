@@ -61,7 +61,7 @@ struct Options {
   Real voxel_size;
   std::vector<double> origin;
 
-  Text algorithm, projector, precision, mask;
+  Text algorithm, projector, interpolation, precision, mask;
   Count iterations;
   Real relaxation, min, max;
 

@@ -163,7 +163,7 @@ void run_plan(const Communicator& world, Options options) {
     const Setup setup = setup_of(options, remarks);
     const Subproblem whole = whole_problem(setup.geometry(), setup.grid);
     const Target target = target_of(session.backend(), here, options, wants_gpu);
-    const Planner planner(whole, choice.needs, choose_projector(target.kinds, whole, precision_of(options)),
+    const Planner planner(whole, choice.needs, projector_of(options, target.kinds, whole),
                           machine_of(options, target.hardware), wishes_of(options, setup.grid));
     const Forecast forecast = forecast_of(planner, options, setup.grid.nz);
     if (options.json) return print_json(forecast, target, planner, setup, choice.iterations);

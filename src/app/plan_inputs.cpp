@@ -68,8 +68,22 @@ Wishes wishes_of(const Options& options, const Grid& grid) {
   return wishes;
 }
 
-Precision precision_of(const Options& options) {
-  return options.precision == "full" ? Precision::full : Precision::automatic;
+Pair pair_of(const Options& options) {
+  if (options.projector == "rotate") {
+    return options.interpolation == "nearest" ? Pair::rotate_nearest
+           : options.interpolation == "cubic" ? Pair::rotate_cubic
+                                              : Pair::rotate_linear;
+  }
+  if (options.interpolation)
+    throw InputError("--interpolation is for --projector rotate. Give that too, or leave it out");
+  return options.projector == "matched" ? Pair::matched : Pair::fast;
+}
+
+ProjectorKind projector_of(const Options& options, const std::vector<ProjectorKind>& kinds,
+                           const Subproblem& whole) {
+  return choose_projector(kinds, whole, pair_of(options),
+                          options.precision == "full" ? Precision::full : Precision::automatic,
+                          options.kernel);
 }
 
 std::string memory_text(const Plan& plan, const Grid& grid) {

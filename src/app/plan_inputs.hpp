@@ -26,7 +26,9 @@ Index planned_ranks_per_node(const Options& options, bool has_gpu);
 Machine machine_of(const Options& options, const Hardware& hardware);
 
 Wishes wishes_of(const Options& options, const Grid& grid);
-Precision precision_of(const Options& options);
+ProjectorKind projector_of(const Options& options, const std::vector<ProjectorKind>& kinds,
+                           const Subproblem& whole);
+Pair pair_of(const Options& options);
 
 /// One line on where a plan keeps its arrays.
 std::string memory_text(const Plan& plan, const Grid& grid);

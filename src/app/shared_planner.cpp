@@ -15,10 +15,8 @@ SharedPlanner::SharedPlanner(Session& session, const Options& options, const Sca
   session.world().agree([&] {
     ranks_ = options.ranks ? planned_ranks(options) : session.world().size();
     if (options.ranks) hardware.ranks_per_node = planned_ranks_per_node(options, hardware.has_gpu);
-    planner_.emplace(
-        whole_, needs,
-        choose_projector(session.backend().projector_kinds(), whole_, precision_of(options), options.kernel),
-        machine_of(options, hardware), wishes_of(options, grid));
+    planner_.emplace(whole_, needs, projector_of(options, session.backend().projector_kinds(), whole_),
+                     machine_of(options, hardware), wishes_of(options, grid));
   });
 }
 

@@ -30,17 +30,25 @@ const std::map<std::string, Expectation> kExpectations{
     {"cuda-texture",
      {5.5e-3, kAnyGeometry}},  // the hardware's 8-bit weights: 4.5e-3, and scatter in small samples
     {"cuda-full", {2e-5, kAnyGeometry}},
+    {"cpu-slicewise-matched", {2e-5, {Family::parallel}}},
+    {"cpu-matched", {2e-5, kAnyGeometry}},
+    {"cuda-tensor-matched", {8e-4, {}}},
+    {"cuda-tensor-matched-99k", {8e-4, {}}},
+    {"cuda-matched", {2e-5, kAnyGeometry}},
+    {"rotate-nearest", {2e-2, kSlicewise}},  // a sample within rounding of a tie may go either way
+    {"rotate-linear", {2e-5, kSlicewise}},
+    {"rotate-cubic", {2e-5, kSlicewise}},
 };
 
 class Projectors : public BackendTest {
  protected:
-  /// Calls `visit(name, projector)` for each kind that serves `part`.
+  /// Calls `visit(kind, projector)` for each kind that serves `part`.
   template <class Visit>
   void for_each_kind(const Subproblem& part, Visit visit) {
     for (const ProjectorKind& kind : backend().projector_kinds()) {
       if (kind.fit(part) == Fit::none) continue;
       SCOPED_TRACE(kind.name);
-      visit(kind.name, *kind.make(part, {{whole_tile(part)}, {whole_tile(part)}}));
+      visit(kind, *kind.make(part, {{whole_tile(part)}, {whole_tile(part)}}));
     }
   }
 
@@ -49,14 +57,20 @@ class Projectors : public BackendTest {
   std::set<std::string> expect_reference(const Subproblem& part, double slack = 0, double scatter = 1) {
     const std::vector<float> volume = noise(part.volume_extent().size(), 1);
     const std::vector<float> scan = noise(part.scan_extent().size(), 2);
-    const std::vector<double> projected = reference_forward(part, volume);
-    const std::vector<double> smeared = reference_back(part, scan);
+    std::map<Pair, std::vector<double>> projected;
+    std::map<Pair, std::vector<double>> smeared;
     std::set<std::string> served;
-    for_each_kind(part, [&](const std::string& name, Projector& projector) {
-      EXPECT_LE(relative_error(forward(projector, part, volume), projected),
+    for_each_kind(part, [&](const ProjectorKind& kind, Projector& projector) {
+      const std::string& name = kind.name;
+      if (rotates(kind.pair) && !with_rotation_) return;
+      const Pair forward_pair = kind.pair == Pair::matched ? Pair::fast : kind.pair;
+      if (!projected.contains(forward_pair))
+        projected[forward_pair] = reference_forward(part, volume, forward_pair);
+      if (!smeared.contains(kind.pair)) smeared[kind.pair] = reference_back(part, scan, kind.pair);
+      EXPECT_LE(relative_error(forward(projector, part, volume), projected[forward_pair]),
                 kExpectations.at(name).tolerance * scatter + slack)
           << "forward";
-      EXPECT_LE(relative_error(back(projector, part, scan), smeared),
+      EXPECT_LE(relative_error(back(projector, part, scan), smeared[kind.pair]),
                 kExpectations.at(name).tolerance * scatter + slack)
           << "back";
       served.insert(name);
@@ -64,9 +78,16 @@ class Projectors : public BackendTest {
     EXPECT_FALSE(served.empty());
     return served;
   }
+
+  /// Its reference is slow, and it has no tiles or batches for large problems to try.
+  void include_rotation() { with_rotation_ = true; }
+
+ private:
+  bool with_rotation_ = false;
 };
 
 TEST_P(Projectors, MatchTheReferenceOnRandomGeometry) {
+  include_rotation();
   for (const Family family : kFamilies) {
     for (unsigned seed = 0; seed < 4; ++seed) {
       SCOPED_TRACE(std::string(name_of(family)) + ", seed " + std::to_string(seed));
@@ -87,6 +108,7 @@ TEST_P(Projectors, MatchTheReferenceForEveryRemainderOfLevels) {
 }
 
 TEST_P(Projectors, MatchTheReferenceOnAThinSlabAndSomeRows) {
+  include_rotation();
   for (const Family family : kFamilies) {
     for (unsigned seed = 10; seed < 13; ++seed) {
       SCOPED_TRACE(std::string(name_of(family)) + ", seed " + std::to_string(seed));
@@ -122,6 +144,7 @@ TEST_P(Projectors, MatchTheReferenceOnWideSlicesWithFewOrCloseViews) {
 }
 
 TEST_P(Projectors, MatchTheReferenceForExtremeVoxelSizes) {
+  include_rotation();
   for (const double voxel : {0.07, 9.}) {
     expect_reference(whole_problem(plain_orbit({61, 17}, 23), {23, 21, 9, voxel, {}}), 1e-4);
     expect_reference(whole_problem(cone_orbit({61, 17}, 24, 900), {23, 23, 9, voxel, {}}), 1e-4);
@@ -136,9 +159,45 @@ TEST_P(Projectors, MatchTheReferenceWithTheSourceCloseToTheGrid) {
   }
 }
 
+TEST_P(Projectors, MatchedPairsPassTheDotProductTest) {
+  // One product of zero-mean vectors may be near zero by chance, so several are taken together.
+  constexpr unsigned kProducts = 6;
+  std::map<std::string, double> worst;
+  for (const Family family : kFamilies) {
+    for (unsigned seed = 20; seed < 23; ++seed) {
+      SCOPED_TRACE(std::string(name_of(family)) + ", seed " + std::to_string(seed));
+      const Subproblem part = random_problem(family, seed);
+      for_each_kind(part, [&](const ProjectorKind& kind, Projector& projector) {
+        if (kind.pair != Pair::matched) return;
+        std::vector<std::vector<float>> volumes, projected, scans, smeared;
+        for (unsigned i = 0; i < kProducts; ++i) {
+          projected.push_back(
+              forward(projector, part, volumes.emplace_back(noise(part.volume_extent().size(), 2 * i))));
+          smeared.push_back(
+              back(projector, part, scans.emplace_back(noise(part.scan_extent().size(), 2 * i + 1))));
+        }
+        const auto dot = [](const std::vector<float>& a, const std::vector<float>& b) {
+          return std::inner_product(a.begin(), a.end(), b.begin(), 0., std::plus(),
+                                    std::multiplies<double>());
+        };
+        std::vector<float> in_scan, in_volume;
+        for (unsigned i = 0; i < kProducts * kProducts; ++i) {
+          in_scan.push_back(static_cast<float>(dot(projected[i / kProducts], scans[i % kProducts])));
+          in_volume.push_back(static_cast<float>(dot(volumes[i / kProducts], smeared[i % kProducts])));
+        }
+        const double mismatch = relative_error(in_volume, in_scan);
+        EXPECT_LT(mismatch, kind.full_precision ? 1e-4 : 1e-3);
+        worst[kind.name] = greater(worst[kind.name], mismatch);
+      });
+    }
+  }
+  EXPECT_FALSE(worst.empty());
+  for (const auto& [name, mismatch] : worst) std::cout << name << " differs by up to " << mismatch << '\n';
+}
+
 TEST_P(Projectors, GiveTwoForACubeOfEightOnes) {
   const Subproblem part = whole_problem(plain_orbit({2, 2}, 1), {2, 2, 2, 1, {}});
-  for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
+  for_each_kind(part, [&](const ProjectorKind& /*kind*/, Projector& projector) {
     EXPECT_EQ(forward(projector, part, std::vector<float>(8, 1)), std::vector<float>(4, 2));
   });
 }
@@ -153,7 +212,7 @@ TEST_P(Projectors, KeepTheTotalOfADiscAtSpecialAngles) {
       for (Index x = 0; x < side; ++x) disc.push_back(std::hypot(x - 25, y - 16) < 9 ? 1 : 0);
     }
     const double total = std::accumulate(disc.begin(), disc.end(), 0.);
-    for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
+    for_each_kind(part, [&](const ProjectorKind& /*kind*/, Projector& projector) {
       const std::vector<float> scan = forward(projector, part, disc);
       for (auto view = scan.begin(); view != scan.end(); view += side)
         EXPECT_NEAR(std::accumulate(view, view + side, 0.), total, 0.01 * total);
@@ -165,7 +224,7 @@ TEST_P(Projectors, AreIndifferentToTheScaleOfTheData) {
   for (const Family family : {Family::parallel, Family::cone_quarter_turns}) {
     const Subproblem part = random_problem(family, 0);
     const std::vector<float> volume = noise(part.volume_extent().size(), 3);
-    for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
+    for_each_kind(part, [&](const ProjectorKind& /*kind*/, Projector& projector) {
       for (const int exponent : {-60, 60}) {
         const auto scaled = [exponent](std::vector<float> values) {
           for (float& value : values) value = std::ldexp(value, exponent);
@@ -188,7 +247,7 @@ TEST_P(Projectors, AddAWeightedBackProjectionToTheVolume) {
     const std::vector<float> start = noise(extent.size(), 5);
     const std::vector<float> stored = noise(extent.size() - 2 * extent.plane_size(), 6);
     const Buffer<float> weights(backend(), stored);
-    for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
+    for_each_kind(part, [&](const ProjectorKind& /*kind*/, Projector& projector) {
       std::vector<float> expected = back(projector, part, scan);
       for (Index i = 0; i < extent.size(); ++i) {
         const Index slice = i / extent.plane_size();
@@ -225,7 +284,7 @@ TEST_P(Projectors, ReachACubeAtTheEndOfMoreThan2To32VoxelsOrPixels) {
     Buffer<float> volume(backend(), extent.size());
     Buffer<float> scan(backend(), part.scan_extent().size());
     ASSERT_GT(greater(volume.size(), scan.size()), Index{1} << 32);
-    for_each_kind(part, [&](const std::string& /*name*/, Projector& projector) {
+    for_each_kind(part, [&](const ProjectorKind& /*kind*/, Projector& projector) {
       fill(backend(), volume.data(), extent, 0);
       for (Index z = extent.planes - kCube; z < extent.planes; ++z) {
         for (Index y = extent.rows - kCube; y < extent.rows; ++y) {

@@ -40,7 +40,7 @@ TEST(TensorTiling, KeepsEveryWindowWithinAStageAndEveryRowOnce) {
     for (const double voxel : {0.4, 1., 2.5}) {
       const Subproblem part = slice_of(517, views, voxel, 360);
       std::vector<SlicewisePass> passes = slicewise_forward(part);
-      passes.push_back(slicewise_back(part));
+      passes.push_back(slicewise_back(part, Pair::fast));
       for (const SlicewisePass& pass : passes) {
         EXPECT_TRUE(can_tile(pass, SmallTensorStages::kSamples));
         const TensorTiling tiling = tile_points(pass, SmallTensorStages::kSamples).value();
@@ -59,7 +59,7 @@ TEST(TensorTiling, SharesSamplesAmongCloseViews) {
 }
 
 TEST(TensorTiling, GivesUpWhenOneWarpOverflowsAStage) {
-  const SlicewisePass pass = slicewise_back(slice_of(64, 10, 50));
+  const SlicewisePass pass = slicewise_back(slice_of(64, 10, 50), Pair::fast);
   EXPECT_FALSE(can_tile(pass, SmallTensorStages::kSamples));
   EXPECT_FALSE(tile_points(pass, SmallTensorStages::kSamples).has_value());
 }

@@ -18,7 +18,7 @@ class Plans : public ::testing::Test {
                       Index host_memory = 1000 * kGiB) {
     return {whole,
             Sirt::kNeeds,
-            choose_projector(backend_->projector_kinds(), whole, Precision::automatic),
+            choose_projector(backend_->projector_kinds(), whole, Pair::fast, Precision::automatic),
             {memory, host_memory, 4, kCpuBandwidths},
             std::move(wishes)};
   }

@@ -15,21 +15,21 @@ std::vector<double> tabulate(Extent extent, Element element) {
 
 }  // namespace
 
-std::vector<double> reference_forward(const Subproblem& part, const std::vector<float>& volume) {
+std::vector<double> reference_forward(const Subproblem& part, const std::vector<float>& volume, Pair pair) {
   const ReadElement read = [&](Index z, Index y, Index x) {
     return volume[part.volume_extent().offset(z - part.slab.first, y, x)];
   };
   return tabulate(part.scan_extent(), [&](Index view, Index row, Index column) {
-    return reference_pixel(part, read, view, part.rows.first + row, column);
+    return reference_pixel(part, pair, read, view, part.rows.first + row, column);
   });
 }
 
-std::vector<double> reference_back(const Subproblem& part, const std::vector<float>& scan) {
+std::vector<double> reference_back(const Subproblem& part, const std::vector<float>& scan, Pair pair) {
   const ReadElement read = [&](Index view, Index row, Index column) {
     return scan[part.scan_extent().offset(view, row - part.rows.first, column)];
   };
   return tabulate(part.volume_extent(), [&](Index z, Index y, Index x) {
-    return reference_voxel(part, read, part.slab.first + z, y, x);
+    return reference_voxel(part, pair, read, part.slab.first + z, y, x);
   });
 }
 

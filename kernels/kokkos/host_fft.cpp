@@ -1,0 +1,49 @@
+#include "kernels/kokkos/host_fft.hpp"
+
+#include <fftw3.h>
+
+#include "core/error.hpp"
+#include "kernels/kokkos/host_space.hpp"
+
+namespace strata {
+namespace {
+
+class HostFft final : public LineFft {
+ public:
+  HostFft(float* lines, Index length)
+      : lines_(reinterpret_cast<fftwf_complex*>(lines)),
+        length_(length),
+        forward_(plan(FFTW_FORWARD)),
+        inverse_(plan(FFTW_BACKWARD)) {}
+
+  void transform(Direction direction, Index count) override {
+    const Plan& chosen = direction == Direction::forward ? forward_ : inverse_;
+    parallel_for("fft", count, [&](Index line) {
+      fftwf_execute_dft(chosen.get(), lines_ + line * length_, lines_ + line * length_);
+    });
+  }
+
+ private:
+  using Plan = std::unique_ptr<std::remove_pointer_t<fftwf_plan>, decltype(&fftwf_destroy_plan)>;
+
+  /// A measured plan would differ from run to run, and so would the rounding.
+  Plan plan(int sign) const {
+    Plan made(fftwf_plan_dft_1d(static_cast<int>(length_), lines_, lines_, sign, FFTW_ESTIMATE),
+              &fftwf_destroy_plan);
+    if (!made) throw RunError("FFTW cannot plan a transform of length {}", length_);
+    return made;
+  }
+
+  fftwf_complex* lines_;
+  Index length_;
+  Plan forward_;
+  Plan inverse_;
+};
+
+}  // namespace
+
+std::unique_ptr<LineFft> make_host_fft(float* lines, Index length) {
+  return std::make_unique<HostFft>(lines, length);
+}
+
+}  // namespace strata
