@@ -1,5 +1,6 @@
 #include "mpi/communicator.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <iostream>
@@ -32,6 +33,12 @@ void check_mpi(int status, const char* doing) {
 MpiSession::MpiSession() {
   // Started without a launcher, Open MPI 4 would otherwise spawn a daemon that one rank has no use for.
   if (setenv("OMPI_MCA_ess_singleton_isolated", "1", 0) != 0) throw RunError("cannot set the environment");
+  // Nor need it look for networks, which takes longer than a small reconstruction.
+  const std::array launchers{"PMIX_RANK",    "PMI_RANK",   "PMI_FD", "OMPI_COMM_WORLD_SIZE",
+                             "SLURM_PROCID", "FLUX_JOB_ID"};
+  if (std::ranges::none_of(launchers, [](const char* name) { return std::getenv(name) != nullptr; }) &&
+      (setenv("OMPI_MCA_pml", "ob1", 0) != 0 || setenv("OMPI_MCA_btl", "self", 0) != 0))
+    throw RunError("cannot set the environment");
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided), "starting");
   if (provided < MPI_THREAD_SERIALIZED)

@@ -1,26 +1,13 @@
 #include "mpi/decomposition.hpp"
 
 #include <algorithm>
-#include <numbers>
-#include <numeric>
 #include <tuple>
 
 #include "geometry/shadow.hpp"
+#include "geometry/subsets.hpp"
 
 namespace strata {
 namespace {
-
-/// A quarter turn is four sectors of a prime number of steps, so that regular angles fall on no edge of a
-/// step.
-constexpr Index kSectorSteps = 250'007;
-
-/// In whole steps, so that views a quarter turn apart are equal despite rounding.
-Index azimuth_within_quarter(Beam beam, const View& view) {
-  constexpr Index kSteps = 4 * kSectorSteps;
-  const Vec3 direction = central_direction(beam, view);
-  const double quarters = std::atan2(direction.x, -direction.y) / (std::numbers::pi / 2) + 4;
-  return std::llround(quarters * kSteps + 0.123) % kSteps;
-}
 
 /// Shares are cut between sets of four, where there are enough of them.
 Index unit_of_views(Index views, Index parts) { return views >= 8 * parts ? 4 : 1; }
@@ -43,6 +30,14 @@ Index most_views_in_share(Index views, Index parts) {
   return lesser(views, divide_up(views, unit * parts) * unit);
 }
 
+AdjacentSlabs adjacent_slabs(const std::vector<Index>& cuts, Index slab) {
+  const auto holder = [&](Index slice) -> std::optional<int> {
+    if (slice < cuts.front() || slice >= cuts.back()) return std::nullopt;
+    return static_cast<int>(std::ranges::upper_bound(cuts, slice) - cuts.begin() - 1);
+  };
+  return {holder(cuts[slab] - 1), holder(cuts[slab + 1])};
+}
+
 std::vector<Index> Share::view_list() const {
   std::vector<Index> list;
   for (const Range& range : views) {
@@ -57,23 +52,33 @@ Index Share::position_of(Index place) const {
   return position;
 }
 
-Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid)
-    : geometry_(geometry), grid_(grid), maps_(pixel_maps(geometry, grid)), by_sector_(geometry.views.size()) {
+Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid, Index subsets)
+    : geometry_(geometry),
+      grid_(grid),
+      maps_(pixel_maps(geometry, grid)),
+      subsets_(ordered_subsets(geometry, subsets)) {
   for (const View& view : geometry.views) azimuths_.push_back(azimuth_within_quarter(geometry.beam, view));
-  std::iota(by_sector_.begin(), by_sector_.end(), 0);
-  std::ranges::sort(by_sector_, {}, [&](Index view) {
-    return std::tuple(azimuths_[view] % kSectorSteps, azimuths_[view], view);
-  });
+  for (std::vector<Index>& subset : subsets_) {
+    std::ranges::sort(subset, {}, [&](Index view) {
+      return std::tuple(azimuths_[view] % kSectorSteps, azimuths_[view], view);
+    });
+  }
 }
 
 ViewGroup Decomposition::view_group(Index groups, Index group, Batching batching) const {
-  const Range own = share_of_views(count_of(by_sector_), groups, group);
-  ViewGroup result{{by_sector_.begin() + own.first, by_sector_.begin() + own.end}, {}};
-  std::ranges::sort(result.views, {},
-                    [&](Index view) { return std::pair(batching.as_taken ? 0 : azimuths_[view], view); });
-  for (Index batch = 0; batch < batching.batches; ++batch) {
-    const Range places = result.batches.emplace_back(share_of_views(own.size(), batching.batches, batch));
-    std::sort(result.views.begin() + places.first, result.views.begin() + places.end);
+  ViewGroup result;
+  std::vector<Index>& views = result.views;
+  for (const std::vector<Index>& subset : subsets_) {
+    const Range own = share_of_views(count_of(subset), groups, group);
+    const Index first = count_of(views);
+    views.insert(views.end(), subset.begin() + own.first, subset.begin() + own.end);
+    std::ranges::sort(views.begin() + first, views.end(), {},
+                      [&](Index view) { return std::pair(batching.as_taken ? 0 : azimuths_[view], view); });
+    for (Index batch = 0; batch < batching.batches; ++batch) {
+      const Range places =
+          result.batches.emplace_back(share_of_views(own.size(), batching.batches, batch).shifted(first));
+      std::sort(views.begin() + places.first, views.begin() + places.end);
+    }
   }
   return result;
 }

@@ -14,6 +14,15 @@ struct ProcessGrid {
   Index group_of(Index rank) const { return rank % view_groups; }
 };
 
+/// The nearest slabs that have slices, on each side of one.
+struct AdjacentSlabs {
+  std::optional<int> before;
+  std::optional<int> after;
+};
+
+/// Slabs lie between consecutive `cuts`.
+AdjacentSlabs adjacent_slabs(const std::vector<Index>& cuts, Index slab);
+
 /// One rank's part of the volume and of the scan. It holds those of its group's views that see the slab.
 struct Share {
   Range slab;
@@ -29,13 +38,13 @@ struct Share {
   Index position_of(Index place) const;
 };
 
-/// A group's views, batch after batch.
+/// A group's views, batch after batch. Each ordered subset has as many batches, and they follow one another.
 struct ViewGroup {
   std::vector<Index> views;
   std::vector<Range> batches;
 };
 
-/// How a group's views are put into batches.
+/// How a group's views of one subset are put into batches.
 struct Batching {
   Index batches = 1;
   bool as_taken = false;  ///< in the scan's order, so that a batch of a helix sees few slices
@@ -47,7 +56,7 @@ Index most_views_in_share(Index views, Index parts);
 class Decomposition {
  public:
   /// It keeps references to its arguments.
-  Decomposition(const ScanGeometry& geometry, const Grid& grid);
+  Decomposition(const ScanGeometry& geometry, const Grid& grid, Index subsets = 1);
 
   /// A group takes the same stretch of each sixteenth of a turn, and a batch one stretch of each quarter.
   /// That keeps both neighbours and quarter turns together for the kernels. It gives each group all of a
@@ -64,7 +73,7 @@ class Decomposition {
   const Grid& grid_;
   std::vector<PixelMap<double>> maps_;
   std::vector<Index> azimuths_;
-  std::vector<Index> by_sector_;
+  std::vector<std::vector<Index>> subsets_;  ///< each in order of its place in a sector
 };
 
 }  // namespace strata

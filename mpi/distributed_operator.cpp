@@ -3,66 +3,81 @@
 namespace strata {
 
 DistributedOperator::DistributedOperator(Store& store, std::unique_ptr<LocalOperator> local, Stages stages,
-                                         const ExchangePlan& plan, const RowExchange::Buffers& buffers,
-                                         const GridLinks& links, Profile& profile)
-    : store_(store), local_(std::move(local)), stages_(std::move(stages)), links_(links), profile_(profile) {
-  if (Transport* transport = links.across_slabs()) rows_.emplace(store.backend(), plan, buffers, *transport);
-}
+                                         std::unique_ptr<RowExchange> rows, const GridLinks& links,
+                                         AdjacentSlabs adjacent, Profile& profile)
+    : store_(store),
+      local_(std::move(local)),
+      stages_(std::move(stages)),
+      rows_(std::move(rows)),
+      links_(links),
+      adjacent_(adjacent),
+      profile_(profile) {}
 
 void DistributedOperator::forward(const Array& volume, Array& scan, const Step& finish) {
   abandoning_on_failure({&lane()}, [&] {
-    for (std::future<void>& exchange : start_forward(volume, scan, finish)) await(exchange);
+    for (std::future<void>& exchange : start_forward(stages_.of(kAllViews), volume, scan, finish))
+      await(exchange);
   });
 }
 
-void DistributedOperator::forward_of_zero(Array& scan, const Step& finish) {
-  compute(Phase::forward, [&] {
-    store_.visit(scan, Access::write, [&](const Piece& piece) {
-      piece.run(Fill{piece.values, 0});
-      if (finish && !rows_) finish(piece);
-    });
-  });
-  for (Index stage = 0; rows_ && stage < count_of(stages_.views); ++stage) {
-    std::future<void> exchange = start_exchange(stage, scan, finish);
-    await(exchange);
-  }
+void DistributedOperator::back(Subset subset, const Array& scan, Array& volume, const Weights& weights,
+                               const Step& finish) {
+  abandoning_on_failure({&lane()},
+                        [&] { back_after(stages_.of(subset), {}, scan, volume, weights, finish); });
 }
 
-void DistributedOperator::back(const Array& scan, Array& volume, const Weights& weights, const Step& finish) {
-  abandoning_on_failure({&lane()}, [&] { back_after({}, scan, volume, weights, finish); });
-}
-
-void DistributedOperator::forward_and_back(Array& volume, Array& scan, const Step& finish_scan,
-                                           const Weights& weights, const Step& finish_volume) {
+void DistributedOperator::forward_and_back(Subset subset, const Array& from, Array& scan,
+                                           const Step& finish_scan, Array& to, const Weights& weights,
+                                           const Step& finish_volume) {
   abandoning_on_failure({&lane()}, [&] {
-    back_after(start_forward(volume, scan, finish_scan), scan, volume, weights, finish_volume);
+    const Range stages = stages_.of(subset);
+    back_after(stages, start_forward(stages, from, scan, finish_scan), scan, to, weights, finish_volume);
   });
 }
 
-DistributedOperator::Jobs DistributedOperator::start_forward(const Array& volume, Array& scan,
+void DistributedOperator::fetch_slice(const Array& volume, Side side, Array& halo) {
+  const Index slices = volume.extent().planes;
+  if (slices == 0) return;
+  const std::optional<int> from = side == Side::before ? adjacent_.before : adjacent_.after;
+  const std::optional<int> to = side == Side::before ? adjacent_.after : adjacent_.before;
+  const Range sent = Range{0, 1}.shifted(side == Side::before ? slices - 1 : 0);
+  const Step swap = [&](const Piece& piece) {
+    const auto size = static_cast<std::size_t>(piece.extent.size());
+    std::vector<Swap> swaps;
+    if (to) swaps.push_back({*to, {piece.beside(volume, {sent, piece.block.rows}), size}, {}});
+    if (from) swaps.push_back({*from, {}, {piece.values, size}});
+    if (!from) piece.run(Fill{piece.values, 0});
+    if (!swaps.empty()) links_.across_slabs()->exchange(piece.queue, swaps);
+  };
+  if (!from && !to) return store_.visit(halo, Access::write, swap);
+  store_.backend().synchronize();
+  std::future<void> job = start(Phase::rows, [&](Queue& queue) {
+    store_.desk(0).visit_all(queue, halo, halo.whole(), Access::write, swap);
+  });
+  await(job);
+}
+
+DistributedOperator::Jobs DistributedOperator::start_forward(Range stages, const Array& volume, Array& scan,
                                                              const Step& finish) {
   Jobs exchanges;
-  for (Index stage = 0; stage < count_of(stages_.views); ++stage) {
+  for (Index stage = stages.first; stage < stages.end; ++stage) {
     compute(Phase::forward,
             [&] { local_->forward(stages_.views[stage], volume, scan, rows_ ? Step() : finish); });
-    if (rows_) exchanges.push_back(start_exchange(stage, scan, finish));
+    if (!rows_) continue;
+    exchanges.push_back(start(Phase::rows, [this, stage, &scan, &finish](Queue& queue) {
+      rows_->complete(queue, store_.desk(0), stage, scan, finish);
+    }));
   }
   return exchanges;
 }
 
-std::future<void> DistributedOperator::start_exchange(Index stage, Array& scan, const Step& finish) {
-  return start(Phase::rows, [this, stage, &scan, &finish](Queue& queue) {
-    rows_->complete(queue, store_.desk(0), stage, scan, finish);
-  });
-}
-
-void DistributedOperator::back_after(Jobs exchanges, const Array& scan, Array& volume, const Weights& weights,
-                                     const Step& finish) {
+void DistributedOperator::back_after(Range stages, Jobs exchanges, const Array& scan, Array& volume,
+                                     const Weights& weights, const Step& finish) {
   // The first group keeps the old volume and the others only their update, so the sum needs no second volume.
   if (!links_.in_first_group()) store_.fill(volume, 0);
-  for (std::size_t stage = 0; stage < stages_.views.size(); ++stage) {
-    if (!exchanges.empty()) await(exchanges[stage]);
-    if (stage + 1 < stages_.views.size())
+  for (Index stage = stages.first; stage < stages.end; ++stage) {
+    if (!exchanges.empty()) await(exchanges[stage - stages.first]);
+    if (stage + 1 < stages.end)
       compute(Phase::back,
               [&] { local_->back(stages_.views[stage], volume.whole().planes, scan, volume, weights, {}); });
   }
@@ -74,13 +89,12 @@ void DistributedOperator::back_after(Jobs exchanges, const Array& scan, Array& v
   Jobs merges;
   for (const Range slices : stages_.last_slices) {
     compute(Phase::back, [&] {
-      local_->back(stages_.views.back(), slices, scan, volume, weights, groups == nullptr ? finish : Step());
+      local_->back(stages_.views[stages.end - 1], slices, scan, volume, weights,
+                   groups == nullptr ? finish : Step());
     });
     if (groups == nullptr) continue;
     merges.push_back(start(Phase::merge, [slices, merge, &volume, &desk = store_.desk(0)](Queue& queue) {
-      desk.forget_operands();
-      for (const Block& piece : desk.pieces(volume.planes(slices), volume.extent().columns))
-        desk.visit(queue, volume, piece, Access::update, merge);
+      desk.visit_all(queue, volume, volume.planes(slices), Access::update, merge);
     }));
   }
   for (std::future<void>& job : merges) await(job);

@@ -4,8 +4,6 @@
 //   lane             | rows 1    | rows 2 |                | merge part 1   | merge part 2
 #pragma once
 
-#include <optional>
-
 #include "core/profile.hpp"
 #include "mpi/grid_links.hpp"
 #include "mpi/row_exchange.hpp"
@@ -15,23 +13,24 @@ namespace strata {
 
 class DistributedOperator final : public Operator {
  public:
+  /// Without `rows`, slabs exchange none.
   DistributedOperator(Store& store, std::unique_ptr<LocalOperator> local, Stages stages,
-                      const ExchangePlan& plan, const RowExchange::Buffers& buffers, const GridLinks& links,
+                      std::unique_ptr<RowExchange> rows, const GridLinks& links, AdjacentSlabs adjacent,
                       Profile& profile);
 
   void forward(const Array& volume, Array& scan, const Step& finish) override;
-  void forward_of_zero(Array& scan, const Step& finish) override;
-  void back(const Array& scan, Array& volume, const Weights& weights, const Step& finish) override;
-  void forward_and_back(Array& volume, Array& scan, const Step& finish_scan, const Weights& weights,
-                        const Step& finish_volume) override;
+  void back(Subset subset, const Array& scan, Array& volume, const Weights& weights,
+            const Step& finish) override;
+  void forward_and_back(Subset subset, const Array& from, Array& scan, const Step& finish_scan, Array& to,
+                        const Weights& weights, const Step& finish_volume) override;
+  void fetch_slice(const Array& volume, Side side, Array& halo) override;
 
  private:
   using Jobs = std::vector<std::future<void>>;
 
   /// Returns each stage's exchange, which may still be running; none if slabs share no rows.
-  Jobs start_forward(const Array& volume, Array& scan, const Step& finish);
-  std::future<void> start_exchange(Index stage, Array& scan, const Step& finish);
-  void back_after(Jobs exchanges, const Array& scan, Array& volume, const Weights& weights,
+  Jobs start_forward(Range stages, const Array& volume, Array& scan, const Step& finish);
+  void back_after(Range stages, Jobs exchanges, const Array& scan, Array& volume, const Weights& weights,
                   const Step& finish);
 
   void compute(Phase phase, const std::function<void()>& work);
@@ -42,9 +41,10 @@ class DistributedOperator final : public Operator {
   Store& store_;
   std::unique_ptr<LocalOperator> local_;
   Stages stages_;
+  std::unique_ptr<RowExchange> rows_;
   const GridLinks& links_;
+  AdjacentSlabs adjacent_;
   Profile& profile_;
-  std::optional<RowExchange> rows_;
 };
 
 }  // namespace strata

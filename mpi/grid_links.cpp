@@ -13,17 +13,17 @@ std::unique_ptr<Transport> connect(Backend& backend, const Communicator& ranks,
 
 }  // namespace
 
-GridLinks::GridLinks(Backend& backend, const Communicator& world, ProcessGrid process_grid, bool shares_rows,
+GridLinks::GridLinks(Backend& backend, const Communicator& world, ProcessGrid process_grid, bool joins_slabs,
                      TransportKind kind)
     : in_first_group_(process_grid.group_of(world.rank()) == 0),
       same_group_(new Communicator(world.split(process_grid.group_of(world.rank())))),
       same_slab_(new Communicator(world.split(process_grid.slab_of(world.rank())))),
-      across_slabs_(shares_rows ? connect(backend, *same_group_, kind) : nullptr),
+      across_slabs_(joins_slabs ? connect(backend, *same_group_, kind) : nullptr),
       across_groups_(process_grid.view_groups > 1 ? connect(backend, *same_slab_, kind) : nullptr) {}
 
-GridLinks::GridLinks(Index rank, ProcessGrid process_grid, bool shares_rows)
+GridLinks::GridLinks(Index rank, ProcessGrid process_grid, bool joins_slabs)
     : in_first_group_(process_grid.group_of(rank) == 0),
-      across_slabs_(shares_rows ? make_echo_transport(process_grid.slabs) : nullptr),
+      across_slabs_(joins_slabs ? make_echo_transport(process_grid.slabs) : nullptr),
       across_groups_(process_grid.view_groups > 1 ? make_echo_transport(process_grid.view_groups) : nullptr) {
 }
 

@@ -8,12 +8,12 @@ namespace strata {
 
 class GridLinks {
  public:
-  /// Collective. Slabs are joined only if they share rows.
-  GridLinks(Backend& backend, const Communicator& world, ProcessGrid process_grid, bool shares_rows,
+  /// Collective.
+  GridLinks(Backend& backend, const Communicator& world, ProcessGrid process_grid, bool joins_slabs,
             TransportKind kind);
 
   /// For playing `rank` alone.
-  GridLinks(Index rank, ProcessGrid process_grid, bool shares_rows);
+  GridLinks(Index rank, ProcessGrid process_grid, bool joins_slabs);
 
   /// To the other slabs of this view group, numbered by slab; null if there is nothing to exchange.
   Transport* across_slabs() const { return across_slabs_.get(); }

@@ -1,8 +1,9 @@
 configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.hpp)
 
 strata_layer(core
-  SOURCES core/file.cpp core/host.cpp core/log.cpp core/profile.cpp core/signals.cpp core/text.cpp
-  USES fmt::fmt
+  SOURCES core/file.cpp core/host.cpp core/log.cpp core/mapped_file.cpp core/profile.cpp core/signals.cpp
+          core/text.cpp core/threads.cpp
+  USES fmt::fmt Threads::Threads
   PRIVATELY ${CMAKE_DL_LIBS})
 if(STRATA_HAS_CUDA)
   target_include_directories(strata_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}) # NVTX is header-only
@@ -10,8 +11,8 @@ endif()
 
 strata_layer(geometry
   SOURCES geometry/default_grid.cpp geometry/geometry.cpp geometry/geometry_spec.cpp geometry/orbit.cpp
-          geometry/phantom.cpp geometry/quarter_turns.cpp
-          geometry/shadow.cpp geometry/subproblem.cpp geometry/validate.cpp
+          geometry/phantom.cpp geometry/quarter_turns.cpp geometry/sampling.cpp geometry/shadow.cpp
+          geometry/subproblem.cpp geometry/subsets.cpp geometry/turn.cpp geometry/validate.cpp
           geometry/view_maps.cpp
   USES strata_core)
 
@@ -23,13 +24,17 @@ strata_layer(operators
 strata_layer(io
   SOURCES io/checkpoint_file.cpp io/checksum.cpp
           io/hdf5_handle.cpp io/hdf5_reader.cpp io/hdf5_writer.cpp io/layout.cpp io/number_table.cpp
-          io/pending_file.cpp io/phantom_file.cpp io/preview.cpp io/scan_file.cpp
+          io/pending_file.cpp io/phantom_file.cpp io/preview.cpp io/scan_file.cpp io/stored_volume.cpp
   USES strata_operators
   PRIVATELY HDF5::HDF5 MPI::MPI_CXX PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json) # a parallel HDF5's header includes mpi.h
 
 strata_layer(preprocess SOURCES preprocess/load_scan.cpp USES strata_io)
 
-strata_layer(solvers SOURCES solvers/linear_system.cpp solvers/sirt.cpp USES strata_operators)
+strata_layer(solvers
+  SOURCES solvers/cgls.cpp solvers/fbp.cpp solvers/fbp_weights.cpp solvers/iterative_solver.cpp
+          solvers/linear_system.cpp solvers/mlem.cpp solvers/ramp_filter.cpp solvers/sirt.cpp
+          solvers/subset_solver.cpp solvers/total_variation.cpp
+  USES strata_operators)
 
 strata_layer(planning
   SOURCES planning/cost_model.cpp planning/layout.cpp planning/planner.cpp planning/slab_cuts.cpp
@@ -43,7 +48,8 @@ strata_layer(app
           app/plan.cpp app/plan_inputs.cpp app/project.cpp app/quantities.cpp
           app/rank_player.cpp app/recon.cpp app/run_identity.cpp app/scan_to_volume.cpp
           app/session.cpp app/setup.cpp app/shared_file.cpp app/shared_output.cpp
-          app/shared_planner.cpp app/simulate.cpp app/solver_choice.cpp app/trace_file.cpp
+          app/shared_planner.cpp app/simulate.cpp app/solver_choice.cpp app/solver_options.cpp
+          app/start_volume.cpp app/trace_file.cpp
   USES strata_preprocess strata_planning strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>
   PRIVATELY CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 

@@ -39,7 +39,7 @@ struct AddWeighted {
   VoxelWeights weights;
 
   STRATA_PORTABLE void operator()(Site site) const {
-    volume[site.offset] += (weights.data == nullptr ? 1 : weights.at(site)) * update[site.offset];
+    volume[site.offset] += weights.at(site) * update[site.offset];
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "geometry/sampling.hpp"
 #include "kernels/common/site.hpp"
 
 namespace strata {
@@ -27,7 +28,8 @@ struct Correct {
   const float* open;  ///< one frame of flat - dark
   Index first_row;    ///< the row of the frames that is the output's first
   float* output;
-  const std::uint8_t* owned_rows;  ///< [view][row] of the output: whether this rank is the one to count it
+  const std::uint8_t*
+      owned_rows;  ///< [view][row] of the output: whether this rank is the one to count it; null if it is
   Index owned_pitch;
 
   STRATA_PORTABLE Sums<kRepairKinds> operator()(Site site) const {
@@ -48,7 +50,9 @@ struct Correct {
       repairs.terms[kBlocked] = 1;
     }
     output[site.offset] = value;
-    return owned_rows[site.plane * owned_pitch + site.row] != 0 ? repairs : Sums<kRepairKinds>{};
+    return owned_rows == nullptr || owned_rows[site.plane * owned_pitch + site.row] != 0
+               ? repairs
+               : Sums<kRepairKinds>{};
   }
 
  private:
@@ -82,6 +86,25 @@ struct Correct {
       }
     }
     return count > 0 ? sum / count : NAN;
+  }
+};
+
+struct Resample {
+  const float* frames;
+  Extent frames_extent;
+  Sampling sampling;
+  float* output;
+
+  STRATA_PORTABLE void operator()(Site site) const {
+    const Index column = (site.column - sampling.first_column) * sampling.columns;
+    float sum = 0;
+    if (column >= 0 && column + sampling.columns <= frames_extent.columns) {
+      for (Index down = 0; down < sampling.rows; ++down) {
+        for (Index across = 0; across < sampling.columns; ++across)
+          sum += frames[frames_extent.offset(site.plane, site.row * sampling.rows + down, column + across)];
+      }
+    }
+    output[site.offset] = sum / static_cast<float>(sampling.rows * sampling.columns);
   }
 };
 

@@ -6,16 +6,29 @@
 
 #include "kernels/common/array_operations.hpp"
 #include "kernels/common/correction.hpp"
+#include "kernels/common/filter_operations.hpp"
 #include "kernels/common/phantom_operations.hpp"
+#include "kernels/common/ray_operations.hpp"
 #include "kernels/common/rotate_operations.hpp"
-#include "kernels/common/sirt_operations.hpp"
+#include "kernels/common/tv_operations.hpp"
+#include "kernels/common/voxel_operations.hpp"
 
 namespace strata {
 
-using Operation =
-    std::variant<Fill, FillNoise, AddWeighted, PackLines, AddLines, UnpackLines, WeighResidual,
-                 InvertCoverage, ApplyBounds, Correct<float>, Correct<std::uint16_t>, ProjectPhantom,
-                 SamplePhantom, RotateAndSum<1>, RotateAndSum<2>, RotateAndSum<4>, SmearAndRotateBack<1>,
-                 SmearAndRotateBack<2>, SmearAndRotateBack<4>>;
+using Operation = std::variant<
+    // Arrays
+    Fill, FillNoise, AddWeighted, PackLines, AddLines, UnpackLines,
+    // Making and loading scans
+    ProjectPhantom, SamplePhantom, Correct<float>, Correct<std::uint16_t>, Resample,
+    // Projectors
+    RotateAndSum<1>, RotateAndSum<2>, RotateAndSum<4>, SmearAndRotateBack<1>, SmearAndRotateBack<2>,
+    SmearAndRotateBack<4>,
+    // Solvers, on scans
+    OnRays<SumSquares>, OnRays<FillRayWeights>, OnRays<WeighResidual>, OnRays<WeighMisfit>,
+    OnRays<WeighRatio>, OnRays<MeasureDirection>, OnRays<AdvanceResidual>, OnRays<SampleNoise>, LoadLinePairs,
+    ScaleSpectra, StoreLinePairs,
+    // Solvers, on volumes
+    KeepLarger, InvertCoverage, Confine, Extrapolate, RaiseTo, MultiplyBy, FinishGradient, TurnDirection,
+    AddScaled, PrimalOfDual, AscendDual>;
 
 }  // namespace strata

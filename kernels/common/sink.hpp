@@ -19,7 +19,7 @@ struct VoxelWeights {
 
   STRATA_PORTABLE const float* of_slice(Index slice) const { return data + stored_slice(slice) * slice_size; }
   STRATA_PORTABLE float at(Site site) const {
-    return of_slice(site.plane)[site.offset - site.plane * slice_size];
+    return data == nullptr ? 1 : of_slice(site.plane)[site.offset - site.plane * slice_size];
   }
 };
 

@@ -21,7 +21,8 @@ __device__ void for_each_site(const Functor& functor, Extent extent, Visit visit
 }
 
 template <class Functor>
-__global__ __launch_bounds__(kWarps* kWarpSize) void apply(Functor functor, Extent extent, double* sums) {
+__global__ __launch_bounds__(kWarps* kWarpSize) void apply(const __grid_constant__ Functor functor,
+                                                           Extent extent, double* sums) {
   using Result = ResultOf<Functor>;
   if constexpr (std::is_void_v<Result>) {
     for_each_site(functor, extent, [](const auto& at_site, Site site) { at_site(site); });

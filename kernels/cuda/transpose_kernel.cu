@@ -33,7 +33,18 @@ struct Launch {
   PlaneSink sink;
 };
 
-__device__ void spread_ray(int* cells, const Track<float>& track, float value, const PlanePatch& patch) {
+/// Two rows of two cells. A branch around them would cost more than the lanes that it spares.
+__device__ void add_square_if(bool inside, unsigned address, int2 upper, int2 lower) {
+  asm volatile(
+      "{ .reg .pred inside; setp.ne.u32 inside, %0, 0;\n"
+      "@inside red.shared.add.s32 [%1], %2; @inside red.shared.add.s32 [%1 + 4], %3;\n"
+      "@inside red.shared.add.s32 [%1 + %6], %4; @inside red.shared.add.s32 [%1 + %6 + 4], %5; }" ::"r"(
+          unsigned{inside}),
+      "r"(address), "r"(upper.x), "r"(upper.y), "r"(lower.x), "r"(lower.y), "n"(4 * kPitch)
+      : "memory");
+}
+
+__device__ void spread_ray(unsigned cells, const Track<float>& track, float value, const PlanePatch& patch) {
   const float first_a = kIntegerShift - static_cast<float>(static_cast<int>(patch.a.first) - 1);
   const float first_b = kIntegerShift - static_cast<float>(static_cast<int>(patch.b.first) - 1);
   const auto first_plane = static_cast<float>(static_cast<int>(patch.planes.first));
@@ -46,17 +57,15 @@ __device__ void spread_ray(int* cells, const Track<float>& track, float value, c
     const float top = __fadd_rd(b, first_b);
     const unsigned column = __float_as_uint(left) - kIntegerShiftBits;
     const unsigned row = __float_as_uint(top) - kIntegerShiftBits;
-    if (column >= kPitch - 1 || row >= kHeight - 1) continue;
     const float across = a - (left - first_a);
     const float lower = value * (b - (top - first_b));
-    const auto add_pair = [&](int* cell, float share) {
+    const auto split = [&](float share) {
       const int right = __float_as_int(fmaf(share, across, kIntegerShift));
-      atomicAdd(cell, __float_as_int(share + kIntegerShift) - right);
-      atomicAdd(cell + 1, right - kIntegerShiftBits);
+      return int2{__float_as_int(share + kIntegerShift) - right, right - kIntegerShiftBits};
     };
-    int* cell = cells + plane * kPlaneCells + row * kPitch + column;
-    add_pair(cell, value - lower);
-    add_pair(cell + kPitch, lower);
+    add_square_if(column < kPitch - 1 && row < kHeight - 1,
+                  cells + 4 * (plane * kPlaneCells + row * kPitch + column), split(value - lower),
+                  split(lower));
   }
 }
 
@@ -94,6 +103,7 @@ __global__ __launch_bounds__(kThreads, 4) void project_transposed(const __grid_c
 
   const float scale = half_scale(*launch.largest) * launch.headroom;
   const int width = launch.scan.width;
+  const unsigned cells = opaque(shared_address(shared.cells));
   for (int number = 0; number < launch.view_count; ++number) {
     const int4 box = shared.boxes[number];
     if (box.z == 0 || box.w == 0) continue;
@@ -110,7 +120,7 @@ __global__ __launch_bounds__(kThreads, 4) void project_transposed(const __grid_c
       next = {next.x + stride.x, next.y + stride.y};
       if (next.x >= box.z) next = {next.x - box.z, next.y + 1};
       ahead = load();
-      spread_ray(shared.cells, track, value, patch);
+      spread_ray(cells, track, value, patch);
     }
   }
   __syncthreads();

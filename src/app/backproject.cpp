@@ -4,7 +4,10 @@
 namespace strata {
 
 void run_backproject(const Communicator& world, Options options) {
-  ScanToVolume job(world, std::move(options), {.separates = true});
+  ScanToVolume job(world, std::move(options), {},
+                   [](Options& /*options*/, const Setup& setup, Remarks& /*remarks*/) {
+                     return Task{setup.geometry(), setup.grid, {}, {.separates = true}};
+                   });
   for (Range block; block.end < job.setup().grid.nz;) {
     block = job.planner().block_from(block.end);
     DistributedProblem problem(job.planner(), block);
@@ -12,7 +15,7 @@ void run_backproject(const Communicator& world, Options options) {
     std::optional<Array> volume;
     world.agree([&] { volume = problem.store().make(problem.part().volume_extent()); });
     problem.store().fill(*volume, 0);
-    problem.system().projector.back(scan, *volume, {}, {});
+    problem.system().projector.back(kAllViews, scan, *volume, {}, {});
     job.save(problem, *volume);
   }
   job.finish(job.setup().resolved.unit(), [](hdf5::Writer& /*file*/) {});

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "app/bench_problems.hpp"
-#include "solvers/sirt.hpp"
+#include "app/solver_options.hpp"
 
 namespace strata {
 
@@ -29,26 +29,29 @@ void fill_noise(Store& store, Array& array, const Placement& placement, float me
 }
 
 BenchSession::BenchSession(const Communicator& world, Options options)
-    : options_(std::move(options)), session_(world, options_) {
+    : options_(std::move(options)), session_(world, options_), repeats_(options_.iterations.value_or(3)) {
   world.agree([&] {
     if (options_.iterations == 0) throw InputError("--iterations is 0. Give 1 or more");
     apply_bench_problem(options_);
     Remarks unused;
+    resolve_solver_options(options_, unused);
     setup_ = setup_for_writing(options_, std::nullopt, unused);
+    method_ = choose_method(options_, setup_, unused);
   });
-  planner_.emplace(session_, options_, setup_.geometry(), setup_.grid, Sirt::kNeeds);
+  planner_.emplace(session_, options_, method_.geometry, method_.grid, method_.needs);
 }
 
 void BenchSession::with_solver(DistributedProblem& problem, const std::function<void(Solver&)>& use) {
   const LinearSystem system = problem.system();
   std::optional<Array> scan;
-  std::optional<Sirt> solver;
+  std::unique_ptr<Solver> solver;
   session_.world().agree([&] {
     scan = system.store.make(system.part.scan_extent());
-    solver.emplace(system, SirtSettings{});
+    solver = method_.make(system);
   });
-  fill_noise(system.store, *scan, scan_placement(problem, setup_.geometry()), 1);
-  solver->start(*scan, false);
+  fill_noise(system.store, *scan, scan_placement(problem, method_.geometry), 1);
+  solver->prepare(*scan);
+  solver->start(Start::zero);
   solver->iterate();
   use(*solver);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "app/distributed_problem.hpp"
-#include "app/setup.hpp"
-#include "solvers/solver.hpp"
+#include "app/solver_choice.hpp"
 
 namespace strata {
 
@@ -29,15 +28,18 @@ class BenchSession {
   SharedPlanner& planner() { return *planner_; }
   const Options& options() const { return options_; }
   const Setup& setup() const { return setup_; }
-  Index repeats() const { return options_.iterations.value_or(3); }
+  Index repeats() const { return repeats_; }
 
-  /// Calls `use` with SIRT on noise, once it is past its first iteration, which is shorter than the rest.
+  /// Calls `use` with the solver on noise, once it is past its first iteration, which may be shorter than the
+  /// rest.
   void with_solver(DistributedProblem& problem, const std::function<void(Solver&)>& use);
 
  private:
   Options options_;
   Session session_;
+  Index repeats_;
   Setup setup_;
+  Method method_;
   std::optional<SharedPlanner> planner_;
 };
 

@@ -21,6 +21,7 @@ class Benchmark {
   void measure_projectors(BenchResult& result) {
     const LinearSystem system = problem_.system();
     const Subproblem& whole = bench_.planner().whole();
+    const Subproblem own_slab{whole.grid, system.part.slab, whole.geometry, whole.rows};
     const Pair pair = bench_.planner().planner().model().kind().pair;
     const Placement slab = volume_placement(problem_);
     const Placement views = scan_placement(problem_, whole.geometry);
@@ -34,12 +35,14 @@ class Benchmark {
     fill_noise(system.store, *volume, slab, 0);
     system.store.fill(*scan, NAN);
     forward();
+    // Slabs that never project forward do not add up their rows.
+    const bool completes_rows = bench_.planner().planner().model().needs().projects_forward;
     result.forward.error = sampled_error(*scan, views, [&](Index view, Index row, Index column) {
-      return reference_pixel(whole, pair, noise_of(slab), view, row, column);
+      return reference_pixel(completes_rows ? whole : own_slab, pair, noise_of(slab), view, row, column);
     });
     result.forward.seconds = median_seconds(forward);
 
-    const auto back = [&] { system.projector.back(*scan, *volume, {}, {}); };
+    const auto back = [&] { system.projector.back(kAllViews, *scan, *volume, {}, {}); };
     fill_noise(system.store, *scan, views, 0);
     system.store.fill(*volume, 0);
     back();

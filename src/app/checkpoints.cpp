@@ -36,6 +36,10 @@ void require_usable(const Destination& destination, const Options& options) {
   const PendingFile trial(destination, PendingFile::create_for(destination));
 }
 
+Checksum checksum_of(const Grid& grid, Index first_slice, std::span<const float> values) {
+  return checksum_of_rows(values, grid.nx, first_slice * grid.ny);
+}
+
 /// A failure to read is damage, and so bad input.
 void read_stored(const fs::path& checkpoint, const fs::path& file, Index offset, std::span<float> values) {
   try {
@@ -72,11 +76,11 @@ RunState Checkpoints::resume() {
   const RunState& run = record_.run;
   world_.agree([&] {
     require_same_run(stored, record_.identity, run.block.first > 0, path());
-    if (run.iteration() > options.iterations.value()) {
+    if (run.iteration() > options.iterations.value_or(1)) {
       throw InputError(
           "the checkpoint {} is at iteration {}, beyond --iterations {}. Give more iterations, or another "
           "--checkpoint",
-          path(), run.iteration(), options.iterations.value());
+          path(), run.iteration(), options.iterations.value_or(1));
     }
   });
   slices_stored_ = run.block.first;
@@ -84,7 +88,7 @@ RunState Checkpoints::resume() {
       {0, slices_stored_},
       [&](Index first, std::span<float> values) {
         read_stored(destination_.path, finished_slices_path(destination_.path),
-                    bytes_of<float>(first * slice_size()), values);
+                    bytes_of<float>(first * finished_size()), values);
       },
       [&](Index first, std::span<float> values) {
         if (all_finite(values)) job_.put(first, values);  // else the checksum fails
@@ -114,7 +118,7 @@ void Checkpoints::restore(const DistributedProblem& problem, const SolverState& 
         // Every rank of a slab reads all of it, and sums the part that it would write.
         if (const Range summed = intersection(slices, problem.slices_to_write()); !summed.empty())
           own += checksum_of(
-              slab.first + summed.first,
+              solved(), slab.first + summed.first,
               values.subspan((summed.first - slices.first) * slice_size(), summed.size() * slice_size()));
       });
     });
@@ -140,10 +144,10 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
     const Checksum added = copy_slices(
         {slices_stored_, run.block.first},
         [&](Index first, std::span<float> values) {
-          job_.output().read(kDataPath, first * slice_size(), values);
+          job_.output().read(kDataPath, first * finished_size(), values);
         },
         [&](Index first, std::span<float> values) {
-          finished->write(bytes_of<float>(first * slice_size()), std::as_bytes(values));
+          finished->write(bytes_of<float>(first * finished_size()), std::as_bytes(values));
         });
     world_.agree([&] { finished->flush(); });
     record_.finished_slices += added;
@@ -157,7 +161,7 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
                problem.file_buffer_bytes(), [&](Range slices, std::span<const float> values) {
                  const Index first = problem.share().slab.first + slices.first;
                  if (!all_finite(values)) throw RunError("the iteration overflowed");
-                 own += checksum_of(first, values);
+                 own += checksum_of(solved(), first, values);
                  file.file().write(offset_of(number, first), std::as_bytes(values));
                });
     });
@@ -173,19 +177,14 @@ Checksum Checkpoints::copy_slices(Range slices, const Slices& from, const Slices
   Checksum own = 0;
   world_.agree([&] {
     const Range share = even_share(slices, world_.size(), world_.rank());
-    std::vector<float> values(share.empty() ? 0 : slice_size());
+    std::vector<float> values(share.empty() ? 0 : finished_size());
     for (Index slice = share.first; slice < share.end; ++slice) {
       from(slice, values);
-      own += checksum_of(slice, values);
+      own += checksum_of(job_.setup().grid, slice, values);
       to(slice, values);
     }
   });
   return world_.wrapping_sum(own);
-}
-
-Checksum Checkpoints::checksum_of(Index first_slice, std::span<const float> values) const {
-  const Grid& grid = job_.setup().grid;
-  return checksum_of_rows(values, grid.nx, first_slice * grid.ny);
 }
 
 Index Checkpoints::offset_of(Index volume, Index slice) const {

@@ -30,8 +30,11 @@ class Checkpoints {
   /// Passes this rank's share of `slices` from one to the other, and returns the checksum of all ranks'
   /// shares.
   Checksum copy_slices(Range slices, const Slices& from, const Slices& to);
-  Checksum checksum_of(Index first_slice, std::span<const float> values) const;
-  Index slice_size() const { return job_.setup().grid.extent().plane_size(); }
+
+  /// The solver's state has the padding, if there is any, and finished slices do not.
+  const Grid& solved() const { return job_.planner().whole().grid; }
+  Index slice_size() const { return solved().extent().plane_size(); }
+  Index finished_size() const { return job_.setup().grid.extent().plane_size(); }
 
   /// In the file, of a slice of volume number `volume`.
   Index offset_of(Index volume, Index slice) const;

@@ -53,7 +53,7 @@ toml::table stored_table(Options& options) {
     std::visit(
         [&]<class T>(const T* value) {
           if constexpr (std::is_same_v<T, bool>) {
-            deck.insert(spec.name, *value);
+            if (*value) deck.insert(spec.name, true);
           } else if constexpr (requires { value->has_value(); }) {
             if (*value) deck.insert(spec.name, **value);
           } else if (!value->empty()) {

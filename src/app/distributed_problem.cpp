@@ -19,16 +19,18 @@ DistributedProblem::DistributedProblem(SharedPlanner& planner, Range slices, std
     const std::vector<Share> shares = decomposition.shares(group, layout_.cuts);
     share_ = shares[grid.slab_of(rank_)];
     part_ = decomposition.subproblem(share_);
-    exchange_size_ = exchange_sizes(shares)[grid.slab_of(rank_)];
+    if (layout_.shares_rows) exchange_size_ = exchange_sizes(shares)[grid.slab_of(rank_)];
     exchange_ =
         plan_exchange(shares, grid.slab_of(rank_), layout_.stages_of(group.batches), layout_.round_views);
     owned_rows_ = {backend, exchange_.owned_rows};
     store_.emplace(backend, layout_.store, planner.options().scratch.value_or(""));
   });
+  const bool joins_slabs =
+      layout_.shares_rows || (grid.slabs > 1 && planner.planner().model().needs().halos > 0);
   if (played) {
-    links_.emplace(rank_, grid, layout_.shares_rows);
+    links_.emplace(rank_, grid, joins_slabs);
   } else {
-    links_.emplace(backend, world, grid, layout_.shares_rows, planner.transport());
+    links_.emplace(backend, world, grid, joins_slabs, planner.transport());
   }
 }
 
@@ -45,24 +47,33 @@ LinearSystem DistributedProblem::system() {
   session.world().agree([&] {
     if (operator_) return;
     const bool streams = layout_.store.streams();
-    const Stages stages{layout_.stages_of(share_.batches), layout_.parts_of(share_.slab.size())};
+    const Stages stages{layout_.stages_of(share_.batches), layout_.parts_of(share_.slab.size()),
+                        model.needs().subsets};
     std::unique_ptr<LocalOperator> local;
     if (streams) {
-      local =
-          std::make_unique<StreamedOperator>(*store_, model.kind(), part_, share_.batches, layout_.stream);
+      local = std::make_unique<StreamedOperator>(*store_, model.kind(), part_, share_.batches, layout_.stream,
+                                                 stages.subsets);
     } else {
       local = std::make_unique<ResidentOperator>(*store_, model.kind(), part_, stages);
     }
-    operator_.emplace(
-        *store_, std::move(local), stages, exchange_,
-        RowExchange::buffers_for(exchange_size_, part_.scan_extent(), layout_.round_views, streams), *links_,
-        session.profile());
+    std::unique_ptr<RowExchange> rows;
+    if (layout_.shares_rows) {
+      rows = std::make_unique<RowExchange>(
+          session.backend(), exchange_,
+          RowExchange::buffers_for(exchange_size_, part_.scan_extent(), layout_.round_views, streams),
+          *links_->across_slabs());
+    }
+    operator_.emplace(*store_, std::move(local), stages, std::move(rows), *links_,
+                      adjacent_slabs(layout_.cuts, layout_.process_grid.slab_of(rank_)), session.profile());
   });
   return {*store_,
           *operator_,
           part_,
+          share_.view_list(),
+          model.kind().pair,
           model.coverage(),
           owned_rows_.data(),
+          links_->in_first_group(),
           [&world = session.world()](double value) { return world.sum(value); }};
 }
 

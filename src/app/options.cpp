@@ -62,6 +62,43 @@ class TableBuilder {
 const std::vector kWriters{Command::recon, Command::simulate, Command::project, Command::backproject};
 const std::vector kProjecting{Command::recon, Command::project, Command::backproject, Command::bench};
 
+void add_solver_options(TableBuilder& table, Options& o) {
+  using enum Command;
+  table.group("Solver");
+  table.add({recon, bench}, "algorithm", &o.algorithm, "sirt|os-sart|cgls|mlem|tv|fbp",
+            "The method; fbp is FDK for cone beam [sirt]");
+  table.add({recon}, "iterations", &o.iterations, "N",
+            "Iterations, at most [sirt 100, os-sart 10, cgls 20, mlem 100 / subsets, tv 20]");
+  table.add({recon}, "tolerance", &o.tolerance, "RESIDUAL",
+            "Stop once |b - A x| / |b| is down to this [none]");
+  table.add({recon}, "time-limit", &o.time_limit, "TIME",
+            "Stop iterating within this time, as 90s or 2h, and write the volume [none]");
+  table.add({recon}, "min", &o.min, "VALUE", "Lowest attenuation allowed; 0 often helps [none]");
+  table.add({recon}, "max", &o.max, "VALUE", "Highest attenuation allowed [none]");
+  table.add({recon}, "start", &o.start, "zero|fbp|FILE",
+            "The first volume; a file's is resampled to the grid [zero]");
+  table.add({recon}, "coarse-levels", &o.coarse_levels, "N",
+            "First solve on N grids, each twice as coarse as the next [0]");
+  table.add({recon}, "pad", &o.pad, "VOXELS",
+            "Solve for this margin too, where the object is larger than the grid [0]");
+  table.add({recon, bench}, "subsets", &o.subsets, "N",
+            "Ordered subsets, for os-sart, mlem and tv [1 for mlem; else one for 16 views, from 2 to 32]");
+  table.add({recon}, "relaxation", &o.relaxation, "LAMBDA",
+            "Step length of sirt and os-sart, above 0 and below 2 [1]");
+  table.add({recon}, "momentum", &o.momentum, "true|false",
+            "Speed up sirt or os-sart by Nesterov's method, for one more volume");
+  table.add({recon}, "damping", &o.damping, "D", "cgls: add (D voxel)^2 |x|^2 to the misfit [0]");
+  table.add({recon}, "tv-strength", &o.tv_strength, "FACTOR",
+            "tv: times the strength that follows from the data's noise [1]");
+  table.add({recon}, "statistical-weights", &o.statistical_weights, "true|false",
+            "tv and cgls: trust each ray by the light that got through");
+  table.add({recon}, "offset-weights", &o.offset_weights, "auto|on|off",
+            "Fade out the overlap of an offset-axis turn [auto]");
+  table.add({recon}, "filter", &o.filter, "ramp|shepp-logan|cosine|hamming|hann|parzen",
+            "fbp: from the sharpest to the smoothest [ramp]");
+  table.add({recon}, "edges", &o.edges, "extend|zero", "fbp: how rows go on beyond the detector [extend]");
+}
+
 /// Those that do not shape the result.
 void add_running_options(TableBuilder& table, Options& o) {
   using enum Command;
@@ -176,12 +213,7 @@ std::vector<OptionSpec> option_table(Options& o) {
   table.add(all, "origin", &o.origin, "X Y Z", "Centre of the grid [0 0 0]");
   table.add({recon}, "mask", &o.mask, "none|circle", "Solve only within the inscribed cylinder [none]");
 
-  table.group("Solver");
-  table.add({recon}, "algorithm", &o.algorithm, "sirt", "The method [sirt]");
-  table.add({recon}, "iterations", &o.iterations, "N", "Iterations [100]");
-  table.add({recon}, "relaxation", &o.relaxation, "LAMBDA", "Step length, above 0 and below 2 [1]");
-  table.add({recon}, "min", &o.min, "VALUE", "Lowest attenuation allowed; 0 often helps [none]");
-  table.add({recon}, "max", &o.max, "VALUE", "Highest attenuation allowed [none]");
+  add_solver_options(table, o);
   table.add(kProjecting, "projector", &o.projector, "fast|matched|rotate",
             "Joseph forward with voxel-driven back, or with its transpose; or rotate and sum [matched for "
             "cgls and tv, else fast]");

@@ -35,7 +35,7 @@ inline constexpr std::array kCommands{
     CommandInfo{Command::plan, "plan",
                 "Show how a reconstruction would be spread over ranks, and what it would take",
                 "strata plan scan.h5 --ranks 16 --backend cuda"},
-    CommandInfo{Command::bench, "bench", "Time and check the projectors and a SIRT iteration",
+    CommandInfo{Command::bench, "bench", "Time and check the projectors and an iteration",
                 "strata bench --problem cone-odd --size 300 300 300"},
 };
 
@@ -62,8 +62,11 @@ struct Options {
   std::vector<double> origin;
 
   Text algorithm, projector, interpolation, precision, mask;
-  Count iterations;
-  Real relaxation, min, max;
+  Text filter, edges, offset_weights, start, time_limit;
+  Count iterations, subsets, coarse_levels, pad;
+  Real relaxation, min, max, damping, tv_strength, tolerance;
+  bool momentum = false;
+  bool statistical_weights = false;
 
   Text phantom;
   Real photons;

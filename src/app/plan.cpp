@@ -158,18 +158,19 @@ void run_plan(const Communicator& world, Options options) {
   const Hardware here = session.hardware();
   world.agree([&] {
     if (world.rank() != 0) return;
-    const SolverChoice choice = choose_solver(options);
     Remarks remarks;
+    resolve_solver_options(options, remarks);
     const Setup setup = setup_of(options, remarks);
-    const Subproblem whole = whole_problem(setup.geometry(), setup.grid);
+    const Method method = choose_method(options, setup, remarks);
+    const Subproblem whole = whole_problem(method.geometry, method.grid);
     const Target target = target_of(session.backend(), here, options, wants_gpu);
-    const Planner planner(whole, choice.needs, projector_of(options, target.kinds, whole),
-                          machine_of(options, target.hardware), wishes_of(options, setup.grid));
-    const Forecast forecast = forecast_of(planner, options, setup.grid.nz);
-    if (options.json) return print_json(forecast, target, planner, setup, choice.iterations);
+    const Planner planner(whole, method.needs, projector_of(options, target.kinds, whole),
+                          machine_of(options, target.hardware), wishes_of(options, method.grid));
+    const Forecast forecast = forecast_of(planner, options, method.grid.nz);
+    if (options.json) return print_json(forecast, target, planner, setup, method.iterations);
     describe(session.log(), setup);
     describe(session.log(), remarks);
-    print_text(forecast, target, planner, setup.grid, choice.iterations);
+    print_text(forecast, target, planner, method.grid, method.iterations);
   });
 }
 

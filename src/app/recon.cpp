@@ -1,7 +1,9 @@
 #include "app/checkpoint_timer.hpp"
 #include "app/checkpoints.hpp"
 #include "app/commands.hpp"
-#include "app/solver_choice.hpp"
+#include "app/quantities.hpp"
+#include "app/solver_options.hpp"
+#include "app/start_volume.hpp"
 #include "core/text.hpp"
 
 namespace strata {
@@ -24,20 +26,23 @@ double finite(double misfit) {
 /// Solves block after block of slices; most jobs are one block.
 class Reconstruction {
  public:
-  Reconstruction(ScanToVolume& job, const SolverChoice& choice, CheckpointTimer& timer)
+  Reconstruction(ScanToVolume& job, const Method& method, CheckpointTimer& timer)
       : job_(job),
         session_(job.session()),
-        choice_(choice),
+        method_(method),
         timer_(timer),
+        time_limit_(parse_seconds(job.options().time_limit, "--time-limit")),
+        start_(job, method),
         checkpoints_(job),
         run_(checkpoints_.resume()) {}
 
   ExitStatus run() {
     const Index resumed_from = run_.iteration();
-    const Index slices = job_.setup().grid.nz;
+    const Index slices = method_.grid.nz;
     const Index first_slice = run_.block.first;
     const Stopwatch watch;
     while (run_.block.first < slices) {
+      if (run_.iteration() == 0) start_.prepare();
       if (run_.block.empty()) run_.block = job_.planner().block_from(run_.block.first);
       if (!solve_block()) {
         session_.report();
@@ -51,16 +56,9 @@ class Reconstruction {
       }
       run_.block.first = run_.block.end;
       run_.misfits.clear();
-      earlier_iterations_ += choice_.iterations;
+      earlier_iterations_ += method_.iterations;
     }
-    std::vector<double> residuals;
-    while (count_of(residuals) < choice_.iterations)
-      residuals.push_back(residual(run_.finished_misfits, count_of(residuals) + 1));
-    job_.finish(fmt::format("1/{}", job_.setup().resolved.unit()), [&](hdf5::Writer& file) {
-      file.write("/process/residual", residuals, {choice_.iterations});
-      file.write("/process/resumed_from", resumed_from);
-      file.set("/process", "seconds_per_iteration", session_.facts().seconds_per_iteration);
-    });
+    finish(resumed_from);
     return ExitStatus::done;
   }
 
@@ -68,47 +66,96 @@ class Reconstruction {
   /// False if the run stopped first.
   bool solve_block() {
     DistributedProblem problem(job_.planner(), run_.block);
-    const Array measured = job_.load(problem);
+    Array measured = job_.load(problem);
+    const Stopwatch watch;
     const LinearSystem system = problem.system();
     std::unique_ptr<Solver> solver;
-    session_.world().agree([&] { solver = choice_.make(system); });
-    const Index first = run_.iteration();
-    solver->start(measured, first > 0);
-    if (first > 0)
+    session_.world().agree([&] { solver = method_.make(system); });
+    solver->prepare(measured);
+    if (const std::string findings = solver->findings(); !findings.empty())
+      session_.log().line("Found", findings);
+    if (run_.iteration() > 0) {
       session_.profile().measure(Phase::checkpoint, [&] { checkpoints_.restore(problem, solver->state()); });
+      solver->start(Start::checkpoint);
+    } else {
+      solver->start(start_.fill(problem, solver->volume()) ? Start::volume : Start::zero);
+    }
+    if (!iterate(problem, *solver)) return false;
+    seconds_solving_ += watch.seconds();
+    run_.finished_misfits.resize(run_.misfits.size());
+    for (std::size_t i = 0; i < run_.misfits.size(); ++i) run_.finished_misfits[i] += run_.misfits[i];
+    job_.save(problem, solver->volume());
+    return true;
+  }
 
-    const Index iterations = choice_.iterations;
-    const Grid& grid = job_.setup().grid;
-    timer_.start(bytes_of<float>(count_of(solver->state().volumes) * problem.slices_to_write().size() *
+  /// False if the run stopped first.
+  bool iterate(const DistributedProblem& problem, Solver& solver) {
+    const Index first = run_.iteration();
+    const Grid& grid = method_.grid;
+    const double misfit_of_zero = first == 0 ? solver.misfit_of_zero() : 0;
+    timer_.start(bytes_of<float>(count_of(solver.state().volumes) * problem.slices_to_write().size() *
                                  grid.ny * grid.nx));
-    Progress progress(session_.log(), {first, iterations}, run_.block.size() == grid.nz);
+    Progress progress(method_.iterative ? session_.log() : Log(false), {first, method_.iterations},
+                      run_.block.size() == grid.nz);
     const double saving_before = session_.profile().seconds(Phase::checkpoint);
     const Stopwatch watch;
-    while (run_.iteration() < iterations) {
+    const char* early_end = nullptr;
+    while (run_.iteration() < method_.iterations) {
+      early_end = reason_to_end(solver, run_.iteration() - first, watch.seconds());
+      if (early_end != nullptr) break;
       problem.links().take_bytes_sent();
-      run_.misfits.push_back(finite(solver->iterate()));
+      const double misfit = finite(solver.iterate());
+      run_.misfits.push_back(run_.misfits.empty() ? misfit_of_zero : misfit);
       session_.facts().traffic_bytes = problem.links().take_bytes_sent();
       // An iteration's residual comes with the next one.
       if (const Index known = run_.iteration() - 1; known > first)
         progress.report(known, residual(run_.misfits, known));
-      if (!heed_timer(problem, *solver)) return false;
+      if (!heed_timer(problem, solver)) return false;
     }
-    run_.misfits.push_back(finite(solver->misfit()));
+    const Index done = run_.iteration();
+    run_.misfits.push_back(finite(solver.misfit()));
     const double saving = session_.profile().seconds(Phase::checkpoint) - saving_before;
     session_.facts().seconds_per_iteration +=
-        (watch.seconds() - saving) / static_cast<double>(greater<Index>(iterations - first, 1));
-    progress.report(iterations, residual(run_.misfits, iterations));
-    run_.finished_misfits.resize(iterations + 1);
-    for (Index i = 0; i <= iterations; ++i) run_.finished_misfits[i] += run_.misfits[i];
-    job_.save(problem, solver->volume());
+        (watch.seconds() - saving) / static_cast<double>(greater<Index>(done - first, 1));
+    progress.end_at(done, residual(run_.misfits, done));
+    if (early_end != nullptr)
+      session_.log().line("Ended", fmt::format("after {}, {}", counted(done, "iteration"), early_end));
     return true;
+  }
+
+  /// Collective. Null if there is none. This run has done `iterations` in `seconds`.
+  const char* reason_to_end(const Solver& solver, Index iterations, double seconds) const {
+    if (solver.has_converged()) return "as more would change nothing";
+    if (run_.iteration() > 1 && job_.options().tolerance >= residual(run_.misfits, run_.iteration() - 1))
+      return "within the tolerance";
+    const bool has_time = !time_limit_ || iterations == 0 ||
+                          session_.world().max(seconds) * static_cast<double>(iterations + 1) <=
+                              *time_limit_ * static_cast<double>(iterations);
+    return has_time ? nullptr : "at the time limit";
+  }
+
+  void finish(Index resumed_from) {
+    std::vector<double> residuals;
+    while (method_.iterative && residuals.size() + 1 < run_.finished_misfits.size())
+      residuals.push_back(residual(run_.finished_misfits, count_of(residuals) + 1));
+    // The stored settings repeat the run on any machine.
+    if (Options& options = job_.options(); options.time_limit && !options.coarse_levels) {
+      options.time_limit.reset();
+      options.iterations = count_of(residuals);
+    }
+    job_.finish(fmt::format("1/{}", job_.setup().resolved.unit()), [&](hdf5::Writer& file) {
+      file.write("/process/residual", residuals, {count_of(residuals)});
+      file.write("/process/resumed_from", resumed_from);
+      file.set("/process", "seconds_per_iteration", session_.facts().seconds_per_iteration);
+      file.set("/process", "seconds_solving", seconds_solving_);
+    });
   }
 
   /// False if the run is to stop.
   bool heed_timer(const DistributedProblem& problem, Solver& solver) {
     const Verdict verdict = timer_.after_iteration(session_.world(), earlier_iterations_ + run_.iteration());
     // With only the output left to write, stopping would save nothing.
-    const bool ending = run_.iteration() == choice_.iterations && run_.block.end == job_.setup().grid.nz;
+    const bool ending = run_.iteration() == method_.iterations && run_.block.end == method_.grid.nz;
     const bool stops = verdict > Verdict::save;
     if (verdict == Verdict::go_on || (stops && ending)) return true;
     const Stopwatch watch;
@@ -136,24 +183,32 @@ class Reconstruction {
 
   ScanToVolume& job_;
   Session& session_;
-  const SolverChoice& choice_;
+  const Method& method_;
   CheckpointTimer& timer_;
+  std::optional<double> time_limit_;
+  StartVolume start_;
   Checkpoints checkpoints_;
   RunState run_;
+  double seconds_solving_ = 0;
   Index earlier_iterations_ = 0;  ///< in the blocks that this run has finished
 };
 
 }  // namespace
 
 ExitStatus run_recon(const Communicator& world, Options options) {
-  SolverChoice choice;
+  Remarks remarks;
   std::optional<CheckpointTimer> timer;
   world.agree([&] {
     timer.emplace(options);
-    choice = choose_solver(options);
+    resolve_solver_options(options, remarks);
+    if (options.start && options.start != "fbp") make_absolute(options.start);
   });
-  ScanToVolume job(world, std::move(options), choice.needs);
-  return Reconstruction(job, choice, *timer).run();
+  Method method;
+  ScanToVolume job(world, std::move(options), std::move(remarks),
+                   [&](Options& resolved, const Setup& setup, Remarks& more) -> Task {
+                     return method = choose_method(resolved, setup, more);
+                   });
+  return Reconstruction(job, method, *timer).run();
 }
 
 }  // namespace strata

@@ -44,8 +44,10 @@ RunIdentity identity_of(ScanToVolume& job) {
     });
   });
   RunIdentity identity = settings_of(job.options());
-  for (const char* key : {"scan", "angles", "vectors", "precision"}) identity.erase(key);
+  for (const char* key : {"scan", "angles", "vectors", "precision", "tolerance", "time-limit"})
+    identity.erase(key);
   identity.try_emplace("projector", "fast");
+  if (identity.contains("start") && identity["start"] != "fbp") identity["start"] = "a file";
   const Extent extent = job.scan().projections().extent();
   identity[kDataKey] =
       fmt::format("{} {} {} {}", extent.planes, extent.rows, extent.columns, world.wrapping_sum(own));

@@ -1,13 +1,16 @@
 #include "app/scan_to_volume.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 #include "io/pipeline.hpp"
 
 namespace strata {
 
-ScanToVolume::ScanToVolume(const Communicator& world, Options options, const Needs& needs)
+ScanToVolume::ScanToVolume(const Communicator& world, Options options, Remarks remarks,
+                           const ChooseTask& choose_task)
     : options_(std::move(options)), session_(world, options_) {
-  Remarks remarks;
+  Task task;
   world.agree([&] {
     scan_.emplace(options_.input.value());
     make_absolute(options_.input);
@@ -15,31 +18,46 @@ ScanToVolume::ScanToVolume(const Communicator& world, Options options, const Nee
     options_.values = name_of(values_);
     setup_ = setup_for_reading(options_, *scan_, remarks);
     if (options_.command == Command::recon) remark_on_arc(setup_.resolved, remarks);
+    task = choose_task(options_, setup_, remarks);
   });
-  planner_.emplace(session_, options_, setup_.geometry(), setup_.grid, needs);
+  sampling_ = task.sampling;
+  planner_.emplace(session_, options_, task.geometry, task.grid, task.needs);
   planner_->plan(planner_->block_from(0));
   output_.emplace(session_, options_, SharedOutput::Arrays{{kDataPath, setup_.grid.extent()}});
   preview_.emplace(setup_.grid.extent());
   describe(session_.log(), *scan_, values_);
   describe(session_.log(), setup_);
+  if (task.grid.extent() != setup_.grid.extent())
+    session_.log().line("", fmt::format("solved as {} x {} x {}, with the padding", task.grid.nx,
+                                        task.grid.ny, task.grid.nz));
   describe(session_.log(), remarks);
   planner_->describe();
 }
 
 Array ScanToVolume::load(DistributedProblem& problem) {
+  Array scan = read(problem, sampling_, repairs_);
+  if (problem.slices().end == problem.part().grid.nz) report_repairs();
+  return scan;
+}
+
+Array ScanToVolume::load_uncounted(DistributedProblem& problem, Sampling sampling) {
+  RepairCounts unreported{};
+  return read(problem, sampling, unreported);
+}
+
+Array ScanToVolume::read(DistributedProblem& problem, Sampling sampling, RepairCounts& repairs) {
   std::optional<Array> scan;
   session_.world().agree([&] {
     session_.profile().measure(Phase::read, [&] {
       scan = problem.store().make(problem.part().scan_extent());
-      const RepairCounts repairs =
+      const RepairCounts made =
           load_scan(*scan_, values_,
-                    {problem.share().views, problem.share().rows, problem.owned_rows_in_compute_memory(),
-                     problem.spare_bytes(*scan)},
+                    {problem.share().views, problem.share().rows, sampling,
+                     problem.owned_rows_in_compute_memory(), problem.spare_bytes(*scan)},
                     session_.backend(), *scan);
-      for (std::size_t kind = 0; kind < repairs.size(); ++kind) repairs_.at(kind) += repairs.at(kind);
+      for (std::size_t kind = 0; kind < made.size(); ++kind) repairs.at(kind) += made.at(kind);
     });
   });
-  if (problem.slices().end == setup_.grid.nz) report_repairs();
   return std::move(*scan);
 }
 
@@ -60,7 +78,7 @@ void ScanToVolume::report_repairs() {
   }
 }
 
-void ScanToVolume::save(const DistributedProblem& problem, const Array& volume) {
+void ScanToVolume::hand_over(const DistributedProblem& problem, const Array& volume, const TakeSlices& take) {
   session_.world().agree([&] {
     session_.profile().measure(Phase::write, [&] {
       download(
@@ -69,9 +87,29 @@ void ScanToVolume::save(const DistributedProblem& problem, const Array& volume) 
             if (!all_finite(values))
               throw RunError(
                   "the volume overflowed, and is not written. Check --values, and the scale of the data");
-            put(problem.share().slab.first + slices.first, values);
+            take(problem.share().slab.first + slices.first, values);
           });
     });
+  });
+}
+
+void ScanToVolume::save(const DistributedProblem& problem, const Array& volume) {
+  const Extent solved = problem.part().grid.extent();
+  const Extent kept = setup_.grid.extent();
+  if (solved == kept)
+    return hand_over(problem, volume,
+                     [&](Index first, std::span<const float> values) { put(first, values); });
+  const Extent margin{(solved.planes - kept.planes) / 2, (solved.rows - kept.rows) / 2,
+                      (solved.columns - kept.columns) / 2};
+  std::vector<float> cropped(kept.plane_size());
+  hand_over(problem, volume, [&](Index first, std::span<const float> values) {
+    for (Index i = 0; i < count_of(values) / solved.plane_size(); ++i) {
+      if (!Range{0, kept.planes}.contains(first + i - margin.planes)) continue;
+      for (Index y = 0; y < kept.rows; ++y)
+        std::copy_n(&values[solved.offset(i, margin.rows + y, margin.columns)], kept.columns,
+                    &cropped[y * kept.columns]);
+      put(first + i - margin.planes, cropped);
+    }
   });
 }
 

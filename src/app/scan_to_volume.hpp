@@ -4,6 +4,7 @@
 #include "app/distributed_problem.hpp"
 #include "app/setup.hpp"
 #include "app/shared_output.hpp"
+#include "app/task.hpp"
 #include "io/preview.hpp"
 
 namespace strata {
@@ -11,20 +12,30 @@ namespace strata {
 /// Every method is collective, apart from the accessors and put().
 class ScanToVolume {
  public:
-  /// Makes every check that needs no pixels. `needs` counts the measured scan.
-  ScanToVolume(const Communicator& world, Options options, const Needs& needs);
+  /// The task's grid is the user's, or that with a margin. Its needs count the measured scan.
+  using ChooseTask = std::function<Task(Options&, const Setup&, Remarks&)>;
+  using TakeSlices = std::function<void(Index first, std::span<const float> values)>;
+
+  /// Makes every check that needs no pixels.
+  ScanToVolume(const Communicator& world, Options options, Remarks remarks, const ChooseTask& choose_task);
 
   Session& session() { return session_; }
   SharedPlanner& planner() { return *planner_; }
   SharedOutput& output() { return *output_; }
-  const Options& options() const { return options_; }
+  Options& options() { return options_; }
   const Setup& setup() const { return setup_; }
   const ScanFile& scan() const { return *scan_; }
 
   /// This rank's views and rows for the problem's slices, as line integrals.
   Array load(DistributedProblem& problem);
 
-  /// Writes the problem's slices.
+  /// The same for another task, whose repairs are not reported.
+  Array load_uncounted(DistributedProblem& problem, Sampling sampling);
+
+  /// Each of the problem's slices goes to `take` on one rank.
+  void hand_over(const DistributedProblem& problem, const Array& volume, const TakeSlices& take);
+
+  /// Writes the problem's slices, less any margin.
   void save(const DistributedProblem& problem, const Array& volume);
 
   /// Writes whole slices, from `first` on. Each slice is put once, by one rank.
@@ -34,6 +45,7 @@ class ScanToVolume {
   void finish(const std::string& value_unit, const std::function<void(hdf5::Writer&)>& annotate);
 
  private:
+  Array read(DistributedProblem& problem, Sampling sampling, RepairCounts& repairs);
   void report_repairs();
 
   Options options_;
@@ -41,6 +53,7 @@ class ScanToVolume {
   std::optional<ScanFile> scan_;
   Values values_ = Values::line_integrals;
   Setup setup_;
+  Sampling sampling_;
   std::optional<SharedPlanner> planner_;
   std::optional<SharedOutput> output_;
   std::optional<Preview> preview_;

@@ -20,7 +20,7 @@ std::map<std::string, Index> lay_out(PendingFile& file, const SharedOutput::Arra
   } catch (const RunError& error) {
     throw InputError("{}. Write {} elsewhere", error.what(), destination);
   }
-  file.claim_space();
+  if (!MappedFile::suits(file.file(), bytes)) file.claim_space();
   return byte_offsets;
 }
 
@@ -38,11 +38,22 @@ SharedOutput::SharedOutput(Session& session, const Options& options, const Array
   });
   file_.emplace(world, Destination{destination_, options.overwrite},
                 [&](PendingFile& file) { byte_offsets_ = lay_out(file, arrays, options); });
-  for (const auto& [path, extent] : arrays) byte_offsets_[path] = world.max(byte_offsets_[path]);
+  Index end = 0;
+  for (const auto& [path, extent] : arrays) {
+    byte_offsets_[path] = world.max(byte_offsets_[path]);
+    end = greater(end, byte_offsets_[path] + bytes_of<float>(extent.size()));
+  }
+  world.agree([&] {
+    if (!MappedFile::suits(file_->file(), end)) return;
+    mapped_.emplace(file_->file(), end);
+    if (world.rank() == 0) mapped_->make_pages();
+  });
 }
 
 void SharedOutput::write(const std::string& path, Index first, std::span<const float> values) {
-  file_->file().write(byte_offsets_.at(path) + bytes_of<float>(first), std::as_bytes(values));
+  const Index offset = byte_offsets_.at(path) + bytes_of<float>(first);
+  mapped_ ? mapped_->write(offset, std::as_bytes(values))
+          : file_->file().write(offset, std::as_bytes(values));
 }
 
 void SharedOutput::read(const std::string& path, Index first, std::span<float> values) {

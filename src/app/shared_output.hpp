@@ -7,6 +7,7 @@
 
 #include "app/session.hpp"
 #include "app/shared_file.hpp"
+#include "core/mapped_file.hpp"
 #include "io/hdf5.hpp"
 
 namespace strata {
@@ -32,6 +33,7 @@ class SharedOutput {
   Session& session_;
   std::filesystem::path destination_;
   std::optional<SharedFile> file_;
+  std::optional<MappedFile> mapped_;
   std::map<std::string, Index> byte_offsets_;
 };
 

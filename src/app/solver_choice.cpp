@@ -1,32 +1,117 @@
 #include "app/solver_choice.hpp"
 
+#include <algorithm>
+
+#include "app/quantities.hpp"
 #include "core/error.hpp"
+#include "geometry/validate.hpp"
+#include "solvers/cgls.hpp"
+#include "solvers/fbp.hpp"
+#include "solvers/mlem.hpp"
 #include "solvers/sirt.hpp"
+#include "solvers/total_variation.hpp"
 
 namespace strata {
 namespace {
 
-constexpr Index kDefaultIterations = 100;
-constexpr Index kMostIterations = 10'000'000;
+Bounds bounds_of(const Options& options) {
+  return {static_cast<float>(options.min.value_or(-INFINITY)),
+          static_cast<float>(options.max.value_or(INFINITY))};
+}
+
+/// As a share of the detector's width.
+double least_offset(const Options& options, double by_default) {
+  return options.offset_weights == "on" ? 0 : options.offset_weights == "off" ? INFINITY : by_default;
+}
+
+void remark_on_offset(const Options& options, const OffsetWeights& weights, Remarks& remarks) {
+  if (weights.in_use()) {
+    remarks.assumptions.emplace_back("an offset-axis turn, whose overlap is faded out (--offset-weights)");
+  } else if (options.offset_weights == "on") {
+    throw InputError(
+        "--offset-weights on needs a full turn, with the axis on the detector but off its middle. Check "
+        "--center, or leave it out");
+  }
+}
+
+Method filtered_back_projection(Options& options, Task task, Remarks& remarks) {
+  // Unlike an iterative solver, it is wrong wherever only one side of the detector sees.
+  constexpr double kLeastFilteredOffset = 0.02;
+  constexpr Index kLargestBatch = Index{1} << 26;
+  options.filter = options.filter.value_or(kWindowNames.front());
+  options.edges = options.edges.value_or("extend");
+  const auto settings = std::make_shared<const FbpSettings>(FbpSettings{
+      fbp_weights(task.geometry, task.grid, least_offset(options, kLeastFilteredOffset), remarks),
+      static_cast<FilterWindow>(std::ranges::find(kWindowNames, *options.filter) - kWindowNames.begin()),
+      options.edges == "extend", bounds_of(options), options.mask == "circle",
+      lesser(kLargestBatch, parse_bytes(options.memory, "--memory").value_or(32 * kLargestBatch) / 32)});
+  remark_on_offset(options, settings->weights.redundancy.offset, remarks);
+  task.geometry = settings->weights.geometry;
+  validate_scan_extent(task.geometry.extent());
+  task.sampling.first_column = settings->weights.measured_columns.first;
+  task.needs = Fbp::needs(*settings);
+  return {std::move(task), 1, false,
+          [settings](const LinearSystem& system) { return std::make_unique<Fbp>(system, *settings); }};
+}
+
+Index resolve_subsets(Options& options, Index views) {
+  constexpr Index kMostSubsets = 4096;
+  if (options.algorithm == "os-sart" || options.algorithm == "tv")
+    options.subsets = options.subsets.value_or(lesser(views, clamped<Index>(views / 16, 2, 32)));
+  const Index subsets = options.subsets.value_or(1);
+  if (subsets < 1 || subsets > lesser(views, kMostSubsets))
+    throw InputError("--subsets is {}. Give 1 to {}", subsets, lesser(views, kMostSubsets));
+  return subsets;
+}
+
+template <class Kind>
+Method iterative_method(Options& options, Task task, const IterativeSettings& settings,
+                        Index default_iterations) {
+  options.iterations = options.iterations.value_or(default_iterations);
+  task.needs = Kind::needs(settings);
+  // Blocks of slices would each stop at an iteration of their own.
+  if (options.tolerance || options.time_limit) task.needs.separates = false;
+  return {std::move(task), *options.iterations, true,
+          [settings](const LinearSystem& system) { return std::make_unique<Kind>(system, settings); }};
+}
 
 }  // namespace
 
-SolverChoice choose_solver(Options& options) {
-  options.algorithm = options.algorithm.value_or("sirt");
-  options.iterations = options.iterations.value_or(kDefaultIterations);
-  options.relaxation = options.relaxation.value_or(1);
-  options.mask = options.mask.value_or("none");
-  if (*options.iterations < 1 || *options.iterations > kMostIterations)
-    throw InputError("--iterations is {}. Give 1 to {}", *options.iterations, kMostIterations);
-  if (*options.relaxation <= 0 || *options.relaxation >= 2) {
-    throw InputError("SIRT does not converge with --relaxation {}. Give a value above 0 and below 2",
-                     *options.relaxation);
+Method choose_method(Options& options, const Setup& setup, Remarks& remarks) {
+  Task task{setup.geometry(), setup.grid, {}, {}};
+  if (options.pad > 0) {
+    task.grid = padded(setup.grid, setup.geometry(), *options.pad);
+    try {
+      validate(task.grid);
+      validate(task.geometry, task.grid);
+    } catch (const InputError& error) {
+      throw InputError("with --pad {}, {}, or pad it less", *options.pad, error.what());
+    }
   }
-  if (options.min && options.max && *options.min > *options.max)
-    throw InputError("--min {} is above --max {}. Swap them", *options.min, *options.max);
-  const SirtSettings settings{*options.relaxation, options.min, options.max, options.mask == "circle"};
-  return {Sirt::kNeeds, *options.iterations,
-          [settings](const LinearSystem& system) { return std::make_unique<Sirt>(system, settings); }};
+  return method_for(options, std::move(task), remarks);
+}
+
+Method method_for(Options& options, Task task, Remarks& remarks) {
+  const std::string algorithm = options.algorithm.value();
+  if (algorithm == "fbp") return filtered_back_projection(options, std::move(task), remarks);
+  const AxisOffset offset = axis_offset(task.geometry);
+  const IterativeSettings settings{.bounds = bounds_of(options),
+                                   .circular_mask = options.mask == "circle",
+                                   .offset = std::abs(offset.share) > least_offset(options, kLeastOffset)
+                                                 ? offset.weights
+                                                 : OffsetWeights{},
+                                   .statistical = options.statistical_weights,
+                                   .subsets = resolve_subsets(options, count_of(task.geometry.views)),
+                                   .relaxation = options.relaxation.value_or(1),
+                                   .momentum = options.momentum || algorithm == "tv",
+                                   .damping = options.damping.value_or(0),
+                                   .strength = options.tv_strength.value_or(1)};
+  remark_on_offset(options, settings.offset, remarks);
+  if (algorithm == "cgls") return iterative_method<Cgls>(options, std::move(task), settings, 20);
+  if (algorithm == "mlem")
+    return iterative_method<Mlem>(options, std::move(task), settings, divide_up(100, settings.subsets));
+  if (algorithm == "tv") return iterative_method<TotalVariation>(options, std::move(task), settings, 20);
+  return iterative_method<Sirt>(options, std::move(task), settings, algorithm == "sirt" ? 100 : 10);
 }
 
 }  // namespace strata

@@ -1,19 +1,22 @@
-// From options to a solver.
+// From options and geometry to a solver.
 #pragma once
 
-#include "app/options.hpp"
-#include "solvers/linear_system.hpp"
+#include "app/setup.hpp"
+#include "app/task.hpp"
 #include "solvers/solver.hpp"
 
 namespace strata {
 
-struct SolverChoice {
-  Needs needs;
-  Index iterations = 0;
+struct Method : Task {
+  Index iterations = 1;
+  bool iterative = true;
   std::function<std::unique_ptr<Solver>(const LinearSystem&)> make;
 };
 
-/// It checks the solver's options, and writes what it resolved back into them.
-SolverChoice choose_solver(Options& options);
+/// For options that have been through resolve_solver_options. It writes what it resolved back into them.
+Method choose_method(Options& options, const Setup& setup, Remarks& remarks);
+
+/// The same on a task's own scan and grid, with no padding.
+Method method_for(Options& options, Task task, Remarks& remarks);
 
 }  // namespace strata

@@ -17,6 +17,8 @@ class File {
   File& operator=(const File&) = delete;
   ~File();
 
+  int descriptor() const { return descriptor_; }
+
   void read(Index offset, std::span<std::byte> bytes) const;
   void write(Index offset, std::span<const std::byte> bytes);
 

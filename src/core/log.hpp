@@ -28,6 +28,12 @@ class Progress {
   Progress(const Log& log, Range iterations, bool by_tenths);
   void report(Index iterations_done, double residual);
 
+  /// The last report, which may come early.
+  void end_at(Index iterations_done, double residual) {
+    iterations_.end = iterations_done;
+    report(iterations_done, residual);
+  }
+
  private:
   Log log_;
   Range iterations_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "geometry/view_maps.hpp"
+#include "geometry/turn.hpp"
 
 namespace strata {
 namespace {
@@ -34,15 +34,6 @@ AxisSighting sight_axis(const ScanGeometry& geometry, const View& view) {
           degrees(std::atan2(normal.y, normal.x))};
 }
 
-/// Whether the views go all round, with no gap much wider than their spacing.
-bool is_full_turn(std::vector<double> azimuths) {
-  std::sort(azimuths.begin(), azimuths.end());
-  double widest_gap = azimuths.front() + 360 - azimuths.back();
-  for (std::size_t i = 1; i < azimuths.size(); ++i)
-    widest_gap = greater(widest_gap, azimuths[i] - azimuths[i - 1]);
-  return widest_gap <= clamped(3 * 360 / static_cast<double>(azimuths.size()), 30., 90.);
-}
-
 }  // namespace
 
 double pixel_at_axis(const ScanGeometry& geometry) {
@@ -53,8 +44,6 @@ double pixel_at_axis(const ScanGeometry& geometry) {
 }
 
 Grid covering_grid(const ScanGeometry& geometry, double voxel) {
-  // An axis nearer to the middle than this share of the width is misalignment, not an offset-axis scan.
-  constexpr double kLeastOffset = 0.1;
   const auto columns = static_cast<double>(geometry.detector.columns);
   const auto views = static_cast<double>(geometry.views.size());
   std::vector<double> azimuths;

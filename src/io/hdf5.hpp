@@ -53,6 +53,9 @@ class Dataset {
  private:
   void check(std::int64_t status) const;
 
+  /// False unless the samples lie in one piece, as they are in memory. HDF5 would read them on one core.
+  bool read_directly(std::int64_t type, Range planes, Range rows, std::byte* destination) const;
+
   Handle handle_;
   std::string label_;
   std::vector<Index> shape_;

@@ -2,10 +2,13 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <fstream>
 
 #include "core/error.hpp"
+#include "core/file.hpp"
+#include "core/threads.hpp"
 #include "io/hdf5.hpp"
 
 namespace strata::hdf5 {
@@ -78,8 +81,41 @@ std::string Dataset::type_name() const {
   return fmt::format("{}{}", family, 8 * H5Tget_size(type.id()));
 }
 
+bool Dataset::read_directly(std::int64_t type, Range planes, Range rows, std::byte* destination) const {
+  constexpr Index kLeastBytes = Index{1} << 22;
+  const Index row_bytes = extent().columns * static_cast<Index>(H5Tget_size(type));
+  if (planes.size() * rows.size() * row_bytes < kLeastBytes) return false;
+  const haddr_t start = H5Dget_offset(handle_.id());
+  const Handle stored_type(H5Dget_type(handle_.id()));
+  const Handle properties(H5Dget_create_plist(handle_.id()));
+  if (start == HADDR_UNDEF || H5Tequal(stored_type.id(), type) <= 0 ||
+      H5Pget_external_count(properties.id()) != 0 || H5Dget_storage_size(handle_.id()) == 0)
+    return false;
+  std::array<char, PATH_MAX> name{};  // of the file that holds it, which a link may have led to
+  check(H5Fget_name(handle_.id(), name.data(), name.size()));
+  const Index file_rows = extent().rows;
+  try {
+    const File file(name.data(), File::Mode::read);
+    share_among_cores(planes.size() * rows.size(), row_bytes, [&](Range lines) {
+      for (Index line = lines.first; line < lines.end;) {
+        const Index row = line % rows.size();
+        const Index count = lesser(rows.size() - row, lines.end - line);
+        file.read(static_cast<Index>(start) +
+                      ((planes.first + line / rows.size()) * file_rows + rows.first + row) * row_bytes,
+                  std::span(destination + line * row_bytes, count * row_bytes));
+        line += count;
+      }
+    });
+  } catch (const RunError& error) {
+    throw InputError("{}. Give a complete HDF5 file", error.what());
+  }
+  return true;
+}
+
 template <class T>
 void Dataset::read(Range planes, Range rows, T* destination) const {
+  const hid_t type = std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_UINT16;
+  if (read_directly(type, planes, rows, reinterpret_cast<std::byte*>(destination))) return;
   const std::array start{static_cast<hsize_t>(planes.first), static_cast<hsize_t>(rows.first), hsize_t{0}};
   const std::array count{static_cast<hsize_t>(planes.size()), static_cast<hsize_t>(rows.size()),
                          static_cast<hsize_t>(extent().columns)};
@@ -88,8 +124,7 @@ void Dataset::read(Range planes, Range rows, T* destination) const {
   check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, &start.at(skipped), nullptr, &count.at(skipped),
                             nullptr));
   const Handle in_memory(H5Screate_simple(static_cast<int>(shape_.size()), &count.at(skipped), nullptr));
-  check(H5Dread(handle_.id(), std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_UINT16, in_memory.id(),
-                in_file.id(), H5P_DEFAULT, destination));
+  check(H5Dread(handle_.id(), type, in_memory.id(), in_file.id(), H5P_DEFAULT, destination));
 }
 
 template void Dataset::read(Range, Range, float*) const;

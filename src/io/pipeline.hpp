@@ -3,9 +3,11 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <limits>
 #include <span>
 
+#include "core/threads.hpp"
 #include "operators/array.hpp"
 
 namespace strata {
@@ -22,9 +24,14 @@ inline Index planes_per_piece(Index planes, Index plane_bytes, Index most_bytes 
 
 /// Counts without stopping early, so that it vectorises.
 inline bool all_finite(std::span<const float> values) {
-  std::size_t finite = 0;
-  for (const float value : values) finite += std::abs(value) <= std::numeric_limits<float>::max() ? 1 : 0;
-  return finite == values.size();
+  std::atomic<Index> finite = 0;
+  share_among_cores(count_of(values), sizeof(float), [&](Range share) {
+    Index own = 0;
+    for (const float value : values.subspan(share.first, share.size()))
+      own += std::abs(value) <= std::numeric_limits<float>::max() ? 1 : 0;
+    finite += own;
+  });
+  return finite == count_of(values);
 }
 
 template <class T>

@@ -8,6 +8,20 @@ const float* Piece::beside(const Array& other, Block wanted) const {
   return desk.fetch(queue, other, wanted);
 }
 
+float* Piece::to_change(Array& other, Block wanted) const {
+  return desk.fetch_to_change(queue, other, wanted);
+}
+
+Neighbours Piece::around(const Array& volume, Side side, const Array& halo) const {
+  const Index row = side == Side::before ? block.rows.first - 1 : block.rows.end;
+  const Index plane = side == Side::before ? block.planes.first - 1 : block.planes.end;
+  const Block whole = volume.whole();
+  return {beside(volume), whole.rows.contains(row) ? beside(volume, {block.planes, {row, row + 1}}) : nullptr,
+          whole.planes.contains(plane) ? beside(volume, {{plane, plane + 1}, block.rows})
+                                       : beside(halo, {{0, 1}, block.rows}),
+          extent};
+}
+
 VoxelWeights Weights::beside(const Piece& piece) const {
   if (slices == nullptr) return {};
   const Range planes = piece.block.planes;
@@ -17,7 +31,7 @@ VoxelWeights Weights::beside(const Piece& piece) const {
 }
 
 Desk::Desk(Backend& backend, Index piece_floats, Index operands) : values_(backend, piece_floats) {
-  while (count_of(operands_) < operands) operands_.push_back({{backend, piece_floats}, nullptr, {}});
+  while (count_of(operands_) < operands) operands_.push_back({{backend, piece_floats}, nullptr, {}, nullptr});
 }
 
 std::vector<Block> Desk::pieces(Block block, Index columns) const {
@@ -25,7 +39,12 @@ std::vector<Block> Desk::pieces(Block block, Index columns) const {
 }
 
 void Desk::apply(Queue& queue, Block piece, Index columns, float* values, const Step& step) {
-  if (step && piece.extent(columns).size() > 0) step({queue, *this, piece, piece.extent(columns), values});
+  if (!step || piece.extent(columns).size() == 0) return;
+  step({queue, *this, piece, piece.extent(columns), values});
+  for (Operand& operand : operands_) {
+    if (Array* array = std::exchange(operand.changed, nullptr))
+      array->write(queue, operand.block, operand.values.data());
+  }
 }
 
 void Desk::visit(Queue& queue, Array& array, Block piece, Access access, const Step& step) {
@@ -34,6 +53,11 @@ void Desk::visit(Queue& queue, Array& array, Block piece, Access access, const S
   if (access != Access::write) array.read(queue, piece, values_.data());
   apply(queue, piece, columns, values_.data(), step);
   if (access != Access::read) array.write(queue, piece, values_.data());
+}
+
+void Desk::visit_all(Queue& queue, Array& array, Block block, Access access, const Step& step) {
+  forget_operands();
+  for (const Block& piece : pieces(block, array.extent().columns)) visit(queue, array, piece, access, step);
 }
 
 const float* Desk::fetch(Queue& queue, const Array& array, Block block) {
@@ -49,6 +73,13 @@ const float* Desk::fetch(Queue& queue, const Array& array, Block block) {
     found->block = block;
   }
   std::rotate(found, found + 1, operands_.end());
+  return operands_.back().values.data();
+}
+
+float* Desk::fetch_to_change(Queue& queue, Array& array, Block block) {
+  if (float* resident = array.resident(block)) return resident;
+  fetch(queue, array, block);
+  operands_.back().changed = &array;
   return operands_.back().values.data();
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "kernels/common/neighbours.hpp"
 #include "kernels/common/sink.hpp"
 #include "operators/array.hpp"
 
@@ -21,6 +22,13 @@ struct Piece {
   /// The same block of another array, or the block given, which must be no larger.
   const float* beside(const Array& other) const { return beside(other, block); }
   const float* beside(const Array& other, Block wanted) const;
+
+  /// The same, for an array that the step changes too. Other pieces must not read that block.
+  float* to_change(Array& other) const { return to_change(other, block); }
+  float* to_change(Array& other, Block wanted) const;
+
+  /// The same block of a volume, with the row and the slice on one side of it. That takes three operands.
+  Neighbours around(const Array& volume, Side side, const Array& halo) const;
 
   void run(const Operation& operation, double* sums = nullptr) const { queue.run(operation, extent, sums); }
 };
@@ -53,7 +61,13 @@ class Desk {
   /// Brings a piece of `array` in, runs `step`, and puts it back.
   void visit(Queue& queue, Array& array, Block piece, Access access, const Step& step);
 
+  /// The same for all pieces of `block`, one after the other.
+  void visit_all(Queue& queue, Array& array, Block block, Access access, const Step& step);
+
   const float* fetch(Queue& queue, const Array& array, Block block);
+
+  /// It is put back when the step ends.
+  float* fetch_to_change(Queue& queue, Array& array, Block block);
 
   /// Operands are kept from piece to piece. Call it before each pass, since they may have changed.
   void forget_operands();
@@ -63,6 +77,7 @@ class Desk {
     Buffer<float> values;
     const Array* source = nullptr;
     Block block;
+    Array* changed = nullptr;
   };
 
   Buffer<float> values_;

@@ -11,7 +11,7 @@ Store::Store(Backend& backend, StoreShape shape, std::filesystem::path scratch_f
       lanes_{Lane(backend), Lane(backend)} {}
 
 void Store::visit(Array& array, Access access, const Step& step) {
-  if (!streams()) return desk(0).visit(backend_, array, array.whole(), access, step);
+  if (!streams()) return visit_in_order(array, access, step);
   backend_.synchronize();
   abandoning_on_failure({&lane(0), &lane(1)}, [&] {
     auto jobs = start(array.whole(), array.extent().columns, [&](Queue& queue, Desk& own, Block piece) {
@@ -19,6 +19,10 @@ void Store::visit(Array& array, Access access, const Step& step) {
     });
     wait_for(jobs);
   });
+}
+
+void Store::visit_in_order(Array& array, Access access, const Step& step) {
+  desk(0).visit_all(backend_, array, array.whole(), access, step);
 }
 
 void Store::fill(Array& array, float value) {

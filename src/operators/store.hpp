@@ -32,9 +32,12 @@ class Store {
 
   Array make(Extent extent) const { return {backend_, extent, shape_.place, scratch_folder_}; }
 
-  /// Both follow the back end's earlier work, and come before its later work.
+  /// These follow the back end's earlier work, and come before its later work.
   void visit(Array& array, Access access, const Step& step);
   void fill(Array& array, float value);
+
+  /// The same, with one piece after the other in the back end's own queue.
+  void visit_in_order(Array& array, Access access, const Step& step);
 
   using Work = std::function<void(Queue&, Desk&, Block piece)>;
 

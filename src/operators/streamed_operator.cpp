@@ -1,12 +1,12 @@
 #include "operators/streamed_operator.hpp"
 
+#include <algorithm>
+
 namespace strata {
 namespace {
 
-std::vector<Tile> tiles_of(const std::vector<Sweep>& sweeps) {
-  std::vector<Tile> tiles;
+void add_tiles(std::vector<Tile>& tiles, const std::vector<Sweep>& sweeps) {
   for (const Sweep& sweep : sweeps) tiles.insert(tiles.end(), sweep.tiles.begin(), sweep.tiles.end());
-  return tiles;
 }
 
 }  // namespace
@@ -25,23 +25,32 @@ Index StreamedOperator::workspace_bytes(const StreamShape& shape, const TileLimi
 }
 
 StreamedOperator::StreamedOperator(Store& store, const ProjectorKind& kind, const Subproblem& part,
-                                   std::span<const Range> batches, const StreamShape& shape)
+                                   std::span<const Range> batches, const StreamShape& shape, Index subsets)
     : store_(store),
       slab_(part.slab),
       rows_(part.rows),
       slice_rows_(part.grid.ny),
-      sweeps_(plan_sweeps(part, batches, shape)),
-      slots_(slots_for(shape,
-                       stream_limits(shape, part.grid, slab_.size(), part.scan_extent(), longest(batches)))),
+      limits_(stream_limits(shape, part.grid, slab_.size(), part.scan_extent(), longest(batches))),
+      slots_(slots_for(shape, limits_)),
       buffer_(store.backend(), greater(slots_[0].floats(), slots_[1].floats())),
       loader_(store.backend()) {
-  if (!part.empty()) projector_ = kind.make(part, {tiles_of(sweeps_.forward), tiles_of(sweeps_.back)});
+  Tiling tiling;
+  for_each_piece({0, count_of(batches)}, count_of(batches) / subsets, [&](Range some) {
+    sweeps_.push_back(plan_sweeps(part, batches.subspan(some.first, some.size()), shape, limits_));
+    add_tiles(tiling.forward, sweeps_.back().forward);
+    add_tiles(tiling.back, sweeps_.back().back);
+  });
+  if (!part.empty()) projector_ = kind.make(part, tiling);
 }
 
-void StreamedOperator::forward(Range /*views*/, const Array& volume, Array& scan, const Step& finish) {
+const Sweeps& StreamedOperator::sweeps_of(Range views) const {
+  return *std::ranges::find(sweeps_, views, &Sweeps::views);
+}
+
+void StreamedOperator::forward(Range views, const Array& volume, Array& scan, const Step& finish) {
   const Index columns = scan.extent().columns;
-  run({sweeps_.forward, slots_[0], volume, columns, [&](const Tile& tile) { return in_volume(tile); },
-       [&](const Tile& tile) { return in_scan(tile); },
+  run({sweeps_of(views).forward, slots_[0], volume, columns,
+       [&](const Tile& tile) { return in_volume(tile); }, [&](const Tile& tile) { return in_scan(tile); },
        [&](const Tile& tile, const float* input, float* output) {
          projector_->forward(tile, input, output, Result::adds);
        },
@@ -51,9 +60,9 @@ void StreamedOperator::forward(Range /*views*/, const Array& volume, Array& scan
        }});
 }
 
-void StreamedOperator::back(Range /*views*/, Range /*slices*/, const Array& scan, Array& volume,
+void StreamedOperator::back(Range views, Range /*slices*/, const Array& scan, Array& volume,
                             const Weights& weights, const Step& finish) {
-  run({sweeps_.back, slots_[1], scan, volume.extent().columns,
+  run({sweeps_of(views).back, slots_[1], scan, volume.extent().columns,
        [&](const Tile& tile) { return in_scan(tile); }, [&](const Tile& tile) { return in_volume(tile); },
        [&](const Tile& tile, const float* input, float* output) {
          projector_->back(tile, input, output, {});
@@ -68,7 +77,8 @@ void StreamedOperator::back(Range /*views*/, Range /*slices*/, const Array& scan
 
 void StreamedOperator::run(const Pass& pass) {
   Backend& backend = store_.backend();
-  const std::vector<Tile> tiles = tiles_of(pass.sweeps);
+  std::vector<Tile> tiles;
+  add_tiles(tiles, pass.sweeps);
   const auto start_loading = [&](Index number) {
     return loader_.submit([&, number](Queue& queue) {
       if (number < count_of(tiles))

@@ -9,14 +9,14 @@
 
 namespace strata {
 
-/// It has one stage, of all views and slices.
+/// It has one stage for each ordered subset, of all slices.
 class StreamedOperator final : public LocalOperator {
  public:
   /// Beside the projector's.
   static Index workspace_bytes(const StreamShape& shape, const TileLimits& limits);
 
   StreamedOperator(Store& store, const ProjectorKind& kind, const Subproblem& part,
-                   std::span<const Range> batches, const StreamShape& shape);
+                   std::span<const Range> batches, const StreamShape& shape, Index subsets = 1);
 
   void forward(Range views, const Array& volume, Array& scan, const Step& finish) override;
   void back(Range views, Range slices, const Array& scan, Array& volume, const Weights& weights,
@@ -49,6 +49,7 @@ class StreamedOperator final : public LocalOperator {
     std::function<void(Queue&, Desk&, Block piece, float* values)> put_away;
   };
 
+  const Sweeps& sweeps_of(Range views) const;
   void run(const Pass& pass);
   Block in_volume(const Tile& tile) const { return {tile.slab.shifted(-slab_.first), {0, slice_rows_}}; }
   Block in_scan(const Tile& tile) const { return {tile.views, tile.rows.shifted(-rows_.first)}; }
@@ -57,7 +58,8 @@ class StreamedOperator final : public LocalOperator {
   Range slab_;
   Range rows_;
   Index slice_rows_;
-  Sweeps sweeps_;
+  TileLimits limits_;
+  std::vector<Sweeps> sweeps_;
   std::unique_ptr<Projector> projector_;  ///< null if there is nothing to project
   std::array<Slots, 2> slots_;
   Buffer<float> buffer_;

@@ -14,15 +14,19 @@ void for_each_even_piece(Range whole, Index length, Visit visit) {
 
 class Shadows {
  public:
-  explicit Shadows(const Subproblem& part) : part_(part), maps_(pixel_maps(part.geometry, part.grid)) {}
+  Shadows(const Subproblem& part, Range views)
+      : part_(part),
+        first_view_(views.first),
+        maps_(pixel_maps(part.with_views(views).geometry, part.grid)) {}
 
   Range rows(Range slab, Range views) const {
-    const auto maps = std::span(maps_).subspan(views.first, views.size());
+    const auto maps = std::span(maps_).subspan(views.first - first_view_, views.size());
     return intersection(shadow_rows(maps, part_.geometry.detector, part_.grid, slab), part_.rows);
   }
 
  private:
   const Subproblem& part_;
+  Index first_view_;
   std::vector<PixelMap<double>> maps_;
 };
 
@@ -72,11 +76,10 @@ TileLimits stream_limits(const StreamShape& shape, const Grid& grid, Index slice
        levels(shape.back.input_floats, batch_views * scan.columns, scan.rows, 1)}};
 }
 
-Sweeps plan_sweeps(const Subproblem& part, std::span<const Range> batches, const StreamShape& shape) {
-  const TileLimits limits =
-      stream_limits(shape, part.grid, part.slab.size(), part.scan_extent(), longest(batches));
-  const Shadows shadows(part);
-  Sweeps sweeps;
+Sweeps plan_sweeps(const Subproblem& part, std::span<const Range> batches, const StreamShape& shape,
+                   const TileLimits& limits) {
+  Sweeps sweeps{{batches.front().first, batches.back().end}, {}, {}};
+  const Shadows shadows(part, sweeps.views);
   for_each_piece({0, count_of(batches)}, shape.forward_batches, [&](Range some) {
     const Range views{batches[some.first].first, batches[some.end - 1].end};
     if (!views.empty()) add_forward_sweeps(sweeps.forward, part, shadows, views, limits.forward);

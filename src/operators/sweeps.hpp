@@ -36,6 +36,7 @@ struct Sweep {
 };
 
 struct Sweeps {
+  Range views;
   std::vector<Sweep> forward;
   std::vector<Sweep> back;
 };
@@ -45,8 +46,9 @@ struct Sweeps {
 TileLimits stream_limits(const StreamShape& shape, const Grid& grid, Index slices, Extent scan,
                          Index batch_views);
 
-/// `batches` are consecutive ranges of the part's views.
-Sweeps plan_sweeps(const Subproblem& part, std::span<const Range> batches, const StreamShape& shape);
+/// `batches` are consecutive ranges of the part's views, and `limits` the stream_limits of all its batches.
+Sweeps plan_sweeps(const Subproblem& part, std::span<const Range> batches, const StreamShape& shape,
+                   const TileLimits& limits);
 
 Index longest(std::span<const Range> ranges);
 

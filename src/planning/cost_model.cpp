@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "geometry/subsets.hpp"
 #include "mpi/row_exchange.hpp"
 #include "operators/streamed_operator.hpp"
 
@@ -37,8 +38,11 @@ CostModel::CostModel(const Subproblem& whole, const Needs& needs, ProjectorKind 
       needs_(needs),
       kind_(std::move(kind)),
       machine_(machine),
-      coverage_(coverage_of(whole.geometry, whole.grid)),
-      workload_(whole.geometry, whole.grid) {}
+      coverage_(coverage_of(whole, kind_.pair)),
+      workload_(whole.geometry, whole.grid) {
+  for (const auto& subset : ordered_subsets(whole.geometry, needs.subsets))
+    largest_subset_ = greater(largest_subset_, count_of(subset));
+}
 
 Holding CostModel::estimate(const Schedule& schedule, Range slab) const {
   const Workload::Sight sight = workload_.sight(slab);
@@ -49,8 +53,8 @@ Holding CostModel::estimate(const Schedule& schedule, Range slab) const {
 }
 
 Index CostModel::batch_views(const Schedule& schedule, const Holding& holding) const {
-  const Index group_views = most_views_in_share(scan_.planes, schedule.process_grid.view_groups);
-  return lesser(holding.views, most_views_in_share(group_views, schedule.batching.batches));
+  return lesser(holding.views, most_views_in_share(group_views(schedule.process_grid.view_groups),
+                                                   schedule.batching.batches));
 }
 
 TileLimits CostModel::limits(const Schedule& schedule, const Holding& holding) const {
@@ -64,8 +68,8 @@ TileLimits CostModel::limits(const Schedule& schedule, const Holding& holding) c
 }
 
 Index CostModel::array_bytes(const Holding& holding) const {
-  const Index slices =
-      needs_.volumes * holding.slab.size() + needs_.weights * coverage_.weight_slices(holding.slab);
+  const Index slices = needs_.volumes * holding.slab.size() + needs_.halos +
+                       needs_.weights * coverage_.weight_slices(holding.slab);
   return bytes_of<float>(slices * slice_size() + needs_.scans * scan_extent(holding).size());
 }
 
@@ -78,16 +82,23 @@ Index CostModel::memory_bytes(const Schedule& schedule, const Holding& holding) 
   return (streams ? StreamedOperator::workspace_bytes(schedule.stream, tiles) : array_bytes(holding)) +
          Store::workspace_bytes(schedule.store) + (holding.views > 0 ? kind_.workspace_bytes(tiles) : 0) +
          (schedule.shares_rows ? RowExchange::workspace_bytes(holding.exchange, buffers) : 0) +
-         holding.views * (needs_.bytes_per_view + holding.rows.size()) + kScalars;
+         holding.views * (needs_.bytes_per_view + holding.rows.size()) + needs_.workspace_bytes + kScalars;
 }
 
 RankCost CostModel::cost(const Schedule& schedule, const Holding& holding) const {
   const ProcessGrid grid = schedule.process_grid;
   const Index row_floats = holding.exchange.all.sent() * scan_.columns;
-  const Index merge_floats = floats_sent_to_sum(holding.slab.size() * slice_size(), grid.view_groups);
+  const Index merge_floats =
+      floats_sent_to_sum(needs_.subsets * holding.slab.size() * slice_size(), grid.view_groups);
+  const Index faces =
+      holding.slab.empty() ? 0 : (holding.slab.first > 0 ? 1 : 0) + (holding.slab.end < grid_.nz ? 1 : 0);
+  const Index halo_floats = faces * needs_.halo_exchanges * slice_size();
   const TileLimits tiles = limits(schedule, holding);
   Times times = projection_times(schedule, holding, tiles);
   if (schedule.store.streams()) times = streaming_times(schedule, holding, tiles, times);
+  if (!needs_.projects_forward) times.forward = 0;
+  times.back += real(needs_.volume_passes) * real_bytes(holding.slab.size() * slice_size()) /
+                (schedule.store.streams() ? streaming_bandwidth(schedule) : machine_.bandwidths.memory);
 
   // Once a job spans nodes, all rows are taken to cross between them. An allreduce that crosses uses the
   // links of all its ranks on a node.
@@ -108,7 +119,7 @@ RankCost CostModel::cost(const Schedule& schedule, const Holding& holding) const
     times.merge =
         real_bytes(merge_floats) / merge_bandwidth + 2 * kSecondsPerMessage * real(schedule.merge_parts);
   return {memory_bytes(schedule, holding), schedule.store.streams() ? array_bytes(holding) : 0,
-          bytes_of<float>(row_floats + merge_floats), times, row_link_seconds};
+          bytes_of<float>(row_floats + merge_floats + halo_floats), times, row_link_seconds};
 }
 
 Times CostModel::projection_times(const Schedule& schedule, const Holding& holding,
@@ -123,7 +134,8 @@ Times CostModel::projection_times(const Schedule& schedule, const Holding& holdi
   const double owned = scan - real_bytes(holding.exchange.all.theirs * scan_.columns);
   const double finishing_bytes =
       kFinishingScan * owned + kPackingLines * real_bytes(holding.exchange.all.sent() * scan_.columns);
-  const double forward_bytes = stages * kStagingVolume * volume + kClearingScan * scan + finishing_bytes;
+  const double forward_bytes =
+      stages * real(needs_.subsets) * kStagingVolume * volume + kClearingScan * scan + finishing_bytes;
   const double back_bytes = kStagingScan * scan * (1 + real(schedule.merge_parts - 1) / stages);
   return {samples.forward / groups / speed.forward * (1 + speed.idle_slices / real(tiles.forward.slices)) *
                   rounding(tiles.forward.rows, speed.steps.rows) +
@@ -165,7 +177,7 @@ Times CostModel::streaming_times(const Schedule& schedule, const Holding& holdin
                     views_loaded(thick, tiles.back.views);
   }
   const Bandwidths& bandwidths = machine_.bandwidths;
-  const double link = schedule.store.place == Place::host ? bandwidths.host : bandwidths.scratch;
+  const double link = streaming_bandwidth(schedule);
   constexpr double kBothWays = 1.4;  // an output goes out while its operand comes in
   const auto pass = [&](Index outputs, double projecting, double input_bytes, double staging,
                         Index tile_floats, double output_bytes) {
@@ -180,6 +192,7 @@ Times CostModel::streaming_times(const Schedule& schedule, const Holding& holdin
   };
   const double scan = real_bytes(scan_extent(holding).size());
   const double volume = real_bytes(holding.slab.size() * slice_size());
+  const double updates = real(needs_.subsets) * volume;
   // Each tile visits all voxels of its output, whichever rows they fall on.
   constexpr double kCostOfACut = 0.5;
   times.back = times.back * (1 + kCostOfACut * row_cuts) +
@@ -189,8 +202,8 @@ Times CostModel::streaming_times(const Schedule& schedule, const Holding& holdin
                kStagingVolume, tiles.forward.slices * slice_size(), scan) +
               (schedule.shares_rows ? 2 * scan / link : 0),
           pass(schedule.stream.back.outputs, times.back, lines_loaded * real_bytes(scan_.columns),
-               kStagingScan, tiles.back.views * tiles.back.rows * scan_.columns, volume) +
-              (schedule.process_grid.view_groups > 1 ? 3 * volume / link : 0)};
+               kStagingScan, tiles.back.views * tiles.back.rows * scan_.columns, updates) +
+              (schedule.process_grid.view_groups > 1 ? 3 * updates / link : 0)};
 }
 
 }  // namespace strata

@@ -45,6 +45,9 @@ class CostModel {
   /// Quick, for trying many slabs.
   Holding estimate(const Schedule& schedule, Range slab) const;
 
+  /// The most views that a group has of one subset.
+  Index group_views(Index groups) const { return most_views_in_share(largest_subset_, groups); }
+
   /// The most views in one of a group's batches.
   Index batch_views(const Schedule& schedule, const Holding& holding) const;
 
@@ -54,12 +57,16 @@ class CostModel {
   RankCost cost(const Schedule& schedule, const Holding& holding) const;
 
  private:
+  double streaming_bandwidth(const Schedule& schedule) const {
+    return schedule.store.place == Place::host ? machine_.bandwidths.host : machine_.bandwidths.scratch;
+  }
   Times projection_times(const Schedule& schedule, const Holding& holding, const TileLimits& tiles) const;
   Times streaming_times(const Schedule& schedule, const Holding& holding, const TileLimits& tiles,
                         Times times) const;
 
   Grid grid_;
   Extent scan_;
+  Index largest_subset_ = 0;
   bool z_drives_;
   Needs needs_;
   ProjectorKind kind_;

@@ -5,7 +5,12 @@
 namespace strata {
 
 std::vector<Range> Schedule::stages_of(const std::vector<Range>& batches) const {
-  return store.streams() ? std::vector{Range{0, batches.back().end}} : batches;
+  if (!store.streams()) return batches;
+  std::vector<Range> stages;
+  for_each_piece({0, count_of(batches)}, batching.batches, [&](Range some) {
+    stages.push_back({batches[some.first].first, batches[some.end - 1].end});
+  });
+  return stages;
 }
 
 std::vector<Range> Schedule::parts_of(Index slices) const {

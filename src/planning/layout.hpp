@@ -21,6 +21,7 @@ struct Schedule {
   StoreShape store;
   StreamShape stream;
 
+  /// Of one subset.
   Index stage_count() const { return store.streams() ? 1 : batching.batches; }
 
   /// Of a group's or a rank's batches.

@@ -69,7 +69,7 @@ Planner::Planner(const Subproblem& whole, const Needs& needs, ProjectorKind kind
       separates_(separates_in_z(whole)),
       wishes_(std::move(wishes)),
       model_(whole, needs, std::move(kind), machine),
-      decomposition_(whole.geometry, whole.grid) {}
+      decomposition_(whole.geometry, whole.grid, needs.subsets) {}
 
 std::vector<Index> Planner::group_counts(Index ranks) const {
   if (const Index slabs = count_of(wishes_.cuts) - 1; slabs > 0) {
@@ -100,7 +100,7 @@ std::vector<Index> Planner::group_counts(Index ranks) const {
 Schedule Planner::first_schedule(ProcessGrid process_grid) const {
   Schedule schedule;
   schedule.process_grid = process_grid;
-  schedule.shares_rows = process_grid.slabs > 1 && !separates_;
+  schedule.shares_rows = process_grid.slabs > 1 && !separates_ && model_.needs().projects_forward;
   schedule.batching.batches = schedule.shares_rows ? 2 : 1;
   schedule.round_views = divide_up(count_of(whole_.geometry.views), 16 * process_grid.view_groups);
   schedule.part_step = model_.kind().speed.steps.slices;
@@ -134,7 +134,8 @@ Plan Planner::holdings_of(Layout layout) const {
   for (Index group = 0; group < grid.view_groups; ++group) {
     const std::vector<Share> shares = decomposition_.shares(
         decomposition_.view_group(grid.view_groups, group, {1, true}), plan.layout.cuts);
-    const std::vector<ExchangeSize> sizes = exchange_sizes(shares);
+    const auto sizes =
+        model_.needs().projects_forward ? exchange_sizes(shares) : std::vector<ExchangeSize>(grid.slabs);
     for (Index slab = 0; slab < grid.slabs; ++slab) {
       plan.ranks[slab * grid.view_groups + group] = {
           {shares[slab].slab, shares[slab].rows, shares[slab].view_count(), sizes[slab]}, {}};
@@ -194,20 +195,35 @@ std::optional<Plan> Planner::streamed(Range slices, ProcessGrid process_grid) co
 
 Range Planner::block_from(Index first, Index ranks) const {
   const Range rest{first, whole_.grid.nz};
-  if (!separates_ || !model_.needs().separates || !wishes_.cuts.empty()) return rest;
+  const Needs& needs = model_.needs();
+  if (!(separates_ || !needs.projects_forward) || !needs.separates || !wishes_.cuts.empty()) return rest;
   const Index groups = group_counts(ranks).front();
   const Schedule schedule = first_schedule({ranks / groups, groups});
-  const Index views = most_views_in_share(count_of(whole_.geometry.views), groups);
-  // Slices beyond the detector each have their own weights, so the grid's ends are tried as well.
+  const Index views = lesser(count_of(whole_.geometry.views), needs.subsets * model_.group_views(groups));
+  const auto holding = [&](Range slab) {
+    constexpr Index kSampledShadowError = 2;
+    const Index rows =
+        separates_ ? slab.size() : model_.workload().sight(slab).rows.size() + kSampledShadowError;
+    return Holding{slab, {0, lesser(rows, whole_.rows.size())}, views, {}};
+  };
+  // Slices beyond the detector each have their own weights, and shadows are tallest far from the orbit's
+  // plane.
   const auto fits = [&](Index count) {
-    return std::ranges::all_of(std::array{rest.first, rest.end - count}, [&](Index at) {
-      const Holding holding{{at, at + count}, {0, lesser(count, whole_.rows.size())}, views, {}};
-      return model_.memory_bytes(schedule, holding) <= model_.machine().memory;
-    });
+    const Index last = lesser(rest.end, first + count * schedule.process_grid.slabs) - count;
+    return std::ranges::all_of(
+        std::array{first, (first + last) / 2, separates_ ? rest.end - count : last}, [&](Index at) {
+          return model_.memory_bytes(schedule, holding({at, at + count})) <= model_.machine().memory;
+        });
   };
   Index each = last_that_holds(0, rest.size(), fits);
   if (each == 0 || each * schedule.process_grid.slabs >= rest.size()) return rest;
   if (each > schedule.part_step) each = each / schedule.part_step * schedule.part_step;
+  // Where blocks would read the same rows again and again, it is quicker to keep them on the host.
+  constexpr Index kMostReadings = 4;
+  if (holding({first, first + each}).rows.size() * rest.size() > kMostReadings * whole_.rows.size() * each &&
+      model_.array_bytes(holding(even_share(rest, schedule.process_grid.slabs, 0))) <=
+          model_.machine().host_memory)
+    return rest;
   return {first, first + each * schedule.process_grid.slabs};
 }
 

@@ -107,23 +107,29 @@ template <class Sample>
 void correct_blocks(const ScanFile& scan, Values values, const ScanSelection& selection, Backend& backend,
                     Array& output, Tally& tally) {
   const hdf5::Dataset& dataset = scan.projections();
-  const Extent extent = output.extent();
-  const Range all_rows = with_margin(selection.rows, dataset.extent().rows);
-  // A block is held twice in compute memory and twice on the host, beside the references.
-  const Index most_bytes = selection.spare_bytes / 6;
+  const Sampling sampling = selection.sampling;
+  const Range file_rows{selection.rows.first * sampling.rows, selection.rows.end * sampling.rows};
+  const Extent extent{output.extent().planes, file_rows.size(), dataset.extent().columns};
+  const bool resamples = extent != output.extent();
+  const Range all_rows = with_margin(file_rows, dataset.extent().rows);
+  // A block is held twice in compute memory and twice on the host, beside the references. Resampled, it may
+  // be twice as wide.
+  const Index most_bytes = selection.spare_bytes / (resamples ? 8 : 6);
   const References references = load_references(scan, values, all_rows, most_bytes, backend);
-  const Extent block = block_extent(dataset, extent, most_bytes);
+  Extent block = block_extent(dataset, extent, most_bytes);
+  block.rows = divide_up(block.rows, sampling.rows) * sampling.rows;
   const Index capacity = lesser(block.planes, dataset.extent().planes) *
                          lesser(block.rows + 2, all_rows.size()) * extent.columns;
   Buffer<Sample> frames(backend, capacity);
   Buffer<float> corrected(backend, capacity);
+  Buffer<float> resampled(backend, resamples ? capacity / extent.columns * output.extent().columns : 0);
   Uploader<Sample> uploader(backend, capacity);
   const bool chunks_span_views = dataset.chunk().planes > 1;
   for (const auto& entry : runs_by_block(selection.views, block.planes)) {
     const std::vector<ViewRun>& runs = entry.second;
     Range views;
     for (const ViewRun& run : runs) views = hull(views, run.views);
-    for_each_aligned_piece(selection.rows, block.rows, [&](Range rows) {
+    for_each_aligned_piece(file_rows, block.rows, [&](Range rows) {
       const Range read_rows = with_margin(rows, dataset.extent().rows);
       const Extent read{views.size(), read_rows.size(), extent.columns};
       const auto start_of = [&](const ViewRun& run) {
@@ -138,15 +144,23 @@ void correct_blocks(const ScanFile& scan, Values values, const ScanSelection& se
         for (const ViewRun& run : runs) dataset.read(run.views, read_rows, host + start_of(run));
       });
       for (const ViewRun& run : runs) {
-        const Block held{{run.position, run.position + run.views.size()},
-                         rows.shifted(-selection.rows.first)};
+        const Block held{
+            {run.position, run.position + run.views.size()},
+            Range{rows.first / sampling.rows, rows.end / sampling.rows}.shifted(-selection.rows.first)};
+        const Extent made{run.views.size(), rows.size(), extent.columns};
         backend.copy(frames.data(), samples + start_of(run), run.views.size() * read.plane_size());
         backend.run(
             Correct<Sample>{frames.data(), read, at_read_rows(references.dark), at_read_rows(references.open),
                             rows.first - read_rows.first, corrected.data(),
-                            selection.owned_rows + run.position * extent.rows + held.rows.first, extent.rows},
-            held.extent(extent.columns), tally.data());
-        output.write(backend, held, corrected.data());
+                            sampling.rows > 1
+                                ? nullptr
+                                : selection.owned_rows + run.position * extent.rows + held.rows.first,
+                            extent.rows},
+            made, tally.data());
+        if (resamples)
+          backend.run(Resample{corrected.data(), made, sampling, resampled.data()},
+                      held.extent(output.extent().columns));
+        output.write(backend, held, (resamples ? resampled : corrected).data());
       }
     });
   }

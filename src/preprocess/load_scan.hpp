@@ -20,7 +20,8 @@ Values resolve_values(const ScanFile& scan, std::optional<Values> stated, Remark
 
 struct ScanSelection {
   std::span<const Range> views;
-  Range rows;
+  Range rows;  ///< after sampling
+  Sampling sampling;
   const std::uint8_t* owned_rows;  ///< in compute memory; only repairs in these are counted
   Index spare_bytes;               ///< for buffers
 };

@@ -4,10 +4,14 @@
 
 namespace strata {
 
-Coverage coverage_of(const ScanGeometry& geometry, const Grid& grid) {
-  const auto maps = pixel_maps(geometry, grid);
-  Coverage coverage{uniformly_seen_slices(maps, geometry.detector, grid)};
-  for (const PixelMap<double>& map : maps) coverage.per_view += map.gain / static_cast<double>(maps.size());
+Coverage coverage_of(const Subproblem& whole, Pair pair) {
+  const auto maps = pixel_maps(whole.geometry, whole.grid);
+  Coverage coverage;
+  // The transpose ripples along z, unless slices and rows keep step.
+  if (pair != Pair::matched || is_slicewise(whole, pair))
+    coverage.uniform_slices = uniformly_seen_slices(maps, whole.geometry.detector, whole.grid);
+  for (const PixelMap<double>& map : maps) coverage.all_views += map.gain;
+  coverage.per_view = coverage.all_views / static_cast<double>(maps.size());
   return coverage;
 }
 

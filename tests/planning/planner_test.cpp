@@ -17,7 +17,7 @@ class Plans : public ::testing::Test {
   Planner planner_for(const Subproblem& whole, Index memory, Wishes wishes = {},
                       Index host_memory = 1000 * kGiB) {
     return {whole,
-            Sirt::kNeeds,
+            Sirt::needs({}),
             choose_projector(backend_->projector_kinds(), whole, Pair::fast, Precision::automatic),
             {memory, host_memory, 4, kCpuBandwidths},
             std::move(wishes)};

@@ -1,0 +1,138 @@
+#include "app/start_volume.hpp"
+
+#include "core/text.hpp"
+#include "geometry/validate.hpp"
+#include "io/pipeline.hpp"
+
+namespace strata {
+namespace {
+
+StoredVolume open_start(const std::string& path, const Setup& setup) {
+  constexpr Index kLargestRead = Index{1} << 30;
+  const hdf5::Reader file = open_input(path);
+  const auto dataset = std::make_shared<const hdf5::Dataset>(file.dataset(kDataPath));
+  require_volume_axes(file, kDataPath);
+  const Extent extent = dataset->extent();
+  const StoredGrid stored = read_grid(file, kDataPath);
+  if (!stored.voxel && extent != setup.grid.extent()) {
+    throw InputError(
+        "the start {} has no voxel size, and {} x {} x {} voxels where the grid has {} x {} x {}. Give a "
+        "volume of the grid's size, or one that Strata wrote",
+        path, extent.columns, extent.rows, extent.planes, setup.grid.nx, setup.grid.ny, setup.grid.nz);
+  }
+  if (const auto unit = file.text(kDataPath, "length_units"); unit && unit != setup.resolved.unit())
+    throw InputError(
+        "the start {} has its lengths in {}, and this run in {}. Give both runs a --pixel-size, or neither",
+        path, *unit, setup.resolved.unit());
+  const Grid grid{extent.columns, extent.rows, extent.planes, stored.voxel.value_or(setup.grid.voxel),
+                  stored.origin.value_or(setup.grid.origin)};
+  validate(grid);
+  return {grid,
+          [dataset](Range slices, std::span<float> values) {
+            dataset->read(slices, {0, dataset->extent().rows}, values.data());
+            if (!all_finite(values))
+              throw InputError("{} holds a value that is not finite. Replace it", dataset->label());
+          },
+          clamped<Index>(kLargestRead / bytes_of<float>(extent.plane_size()), 1, dataset->chunk().planes)};
+}
+
+/// Pixels are binned as voxels are, so that a level takes an eighth of the next one's time.
+Task coarser(const Task& task, const ScanGeometry& measured) {
+  const Detector detector = measured.detector;
+  const Sampling sampling{lesser(2 * task.sampling.rows, detector.rows),
+                          lesser(2 * task.sampling.columns, detector.columns), 0};
+  Task coarse{
+      resampled(measured, sampling, {detector.columns / sampling.columns, detector.rows / sampling.rows}),
+      coarsened(task.grid),
+      sampling,
+      {}};
+  validate(coarse.geometry, coarse.grid);
+  return coarse;
+}
+
+}  // namespace
+
+StartVolume::StartVolume(ScanToVolume& job, const Task& task) : job_(job) {
+  job.session().world().agree([&] {
+    Options options = job.options();
+    options.slabs.reset();  // its slices are the last solve's
+    options.tolerance.reset();
+    options.time_limit.reset();
+    Remarks repeated;
+    Task level = task;
+    while (count_of(stages_) < options.coarse_levels.value_or(0)) {
+      level = coarser(level, job.setup().geometry());
+      const Method method = method_for(options, level, repeated);
+      stages_.push_back({options, method});
+    }
+    if (options.start == "fbp") {
+      options.algorithm = "fbp";
+      options.projector = "fast";
+      options.interpolation.reset();
+      const Method method = method_for(options, level, repeated);
+      stages_.push_back({options, method});
+    } else if (options.start) {
+      volume_ = open_start(*options.start, job.setup());
+    }
+  });
+}
+
+void StartVolume::prepare() {
+  for (; !stages_.empty(); stages_.pop_back()) solve(stages_.back());
+}
+
+void StartVolume::solve(const Stage& stage) {
+  Session& session = job_.session();
+  const Communicator& world = session.world();
+  const Stopwatch watch;
+  const Method& method = stage.method;
+  const Grid& grid = method.grid;
+  const Index slice_bytes = bytes_of<float>(grid.extent().plane_size());
+  SharedPlanner planner(session, stage.options, method.geometry, grid, method.needs);
+  const auto result = std::make_shared<SharedFile>(
+      world, Destination{job_.options().output.value(), true, "starting volume"},
+      [&](const PendingFile& file) { file.require_space(grid.nz * slice_bytes); });
+  for (Range block; block.end < grid.nz;) {
+    block = planner.block_from(block.end);
+    DistributedProblem problem(planner, block);
+    Array measured = job_.load_uncounted(problem, method.sampling);
+    const LinearSystem system = problem.system();
+    std::unique_ptr<Solver> solver;
+    world.agree([&] { solver = method.make(system); });
+    solver->prepare(measured);
+    solver->start(fill(problem, solver->volume()) ? Start::volume : Start::zero);
+    for (Index iteration = 0; iteration < method.iterations && !solver->has_converged(); ++iteration)
+      solver->iterate();
+    job_.hand_over(problem, solver->volume(), [&](Index first, std::span<const float> values) {
+      result->file().write(first * slice_bytes, std::as_bytes(values));
+    });
+  }
+  if (world.size() > 1) result->flush();
+  volume_ = {grid, [result, slice_bytes](Range slices, std::span<float> values) {
+               result->file().read(slices.first * slice_bytes, std::as_writable_bytes(values));
+             }};
+  session.log().line("Start", fmt::format("{} on {} x {} x {} voxels, in {}", stage.options.algorithm.value(),
+                                          grid.nx, grid.ny, grid.nz, format_duration(watch.seconds())));
+}
+
+bool StartVolume::fill(const DistributedProblem& problem, Array& volume) const {
+  if (!volume_) return false;
+  Session& session = job_.session();
+  session.world().agree([&] {
+    session.profile().measure(Phase::read, [&] {
+      VolumeResampler resampler(*volume_, problem.part().grid);
+      const Extent extent = volume.extent();
+      const Index size = extent.plane_size();
+      upload(session.backend(), volume,
+             planes_per_piece(extent.planes, bytes_of<float>(size), problem.file_buffer_bytes()),
+             [&](Range slices, std::span<float> values) {
+               for (Index i = 0; i < slices.size(); ++i)
+                 resampler.read(problem.share().slab.first + slices.first + i,
+                                values.subspan(i * size, size));
+             });
+    });
+  });
+  return true;
+}
+
+}  // namespace strata

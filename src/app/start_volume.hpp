@@ -1,0 +1,36 @@
+// The volume that an iterative solver starts from: a file's, or the result of earlier and cheaper solves.
+#pragma once
+
+#include "app/scan_to_volume.hpp"
+#include "app/solver_choice.hpp"
+#include "io/stored_volume.hpp"
+
+namespace strata {
+
+/// Each earlier solve has its own process grid, so it hands its volume on in a temporary file beside the
+/// output. Every method is collective.
+class StartVolume {
+ public:
+  /// Makes every check that needs no pixels.
+  StartVolume(ScanToVolume& job, const Task& task);
+
+  /// Runs the earlier solves, once. They need the memory that the last one will take.
+  void prepare();
+
+  /// False if the start is zero.
+  bool fill(const DistributedProblem& problem, Array& volume) const;
+
+ private:
+  struct Stage {
+    Options options;
+    Method method;
+  };
+
+  void solve(const Stage& stage);
+
+  ScanToVolume& job_;
+  std::vector<Stage> stages_;  ///< the next to run is last
+  std::optional<StoredVolume> volume_;
+};
+
+}  // namespace strata

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "geometry/sampling.hpp"
+#include "solvers/linear_system.hpp"
+
+namespace strata {
+
+/// What is planned and computed. It may differ from the user's scan and grid: binned, widened or padded.
+struct Task {
+  ScanGeometry geometry;
+  Grid grid;
+  Sampling sampling;  ///< from the file's pixels to the geometry's
+  Needs needs;
+};
+
+}  // namespace strata

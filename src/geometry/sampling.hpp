@@ -1,0 +1,25 @@
+// Detectors and grids that are derived from the user's: coarser, wider or padded.
+#pragma once
+
+#include "geometry/geometry.hpp"
+
+namespace strata {
+
+/// A pixel is the mean of this many of the file's; those left over at the ends are dropped. The file's first
+/// column goes to `first_column`, and columns beyond the file's are 0.
+struct Sampling {
+  Index rows = 1;
+  Index columns = 1;
+  Index first_column = 0;
+};
+
+/// The same rays on a detector of this size.
+ScanGeometry resampled(ScanGeometry geometry, Sampling sampling, Detector detector);
+
+/// With voxels twice as wide. Its slices begin where the grid's do, as binned rows do.
+Grid coarsened(const Grid& grid);
+
+/// With `margin` more voxels on each side, but none along z that no ray through `grid` can reach.
+Grid padded(const Grid& grid, const ScanGeometry& geometry, Index margin);
+
+}  // namespace strata
