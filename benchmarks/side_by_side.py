@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times a SIRT iteration of Strata and of ASTRA in one run, on the same noise and the same voxels.
+"""Times an iteration, or FDK, of Strata and of ASTRA in one run, on the same noise and the same voxels.
 
-Strata is timed through `strata recon`. The two volumes are compared, so neither can be fast by being wrong.
+An iteration of Strata is timed through `strata recon`, and FDK through `strata bench`.
+The two volumes are compared, so neither can be fast by being wrong.
 Without an importable ASTRA, only Strata's figures are printed.
 """
 
@@ -39,6 +40,7 @@ GEOMETRY_KEYS = [
     "helix_pitch",
 ]
 GEOMETRY_KEYS += ["lamino_angle", "size", "voxel_size"]
+ASTRA_NAMES = {"sirt": "SIRT3D_CUDA", "cgls": "CGLS3D_CUDA", "fbp": "FDK_CUDA"}
 ITERATIONS = 2
 SLICES_IN_2D = 3
 WORST_DIFFERENCE = 0.03
@@ -90,22 +92,45 @@ def time_algorithm(astra: Any, config: Record, iterations: int) -> float:
     return (seconds[2] - seconds[1]) / iterations
 
 
-def astra_3d(astra: Any, problem: Record, scan: Array, vectors: Array) -> tuple[float, Array]:
+def link_to_astra(astra: Any, problem: Record, sinogram: Any, volume: Any, vectors: Array) -> Record:
+    """Both arrays are NumPy's or CuPy's, and `sinogram` is [row][view][column]."""
     (nx, ny, nz), half = problem["size"], problem["voxel_size"] / 2
     grid = astra.create_vol_geom(
         ny, nx, nz, *(sign * side * half for side in (nx, ny, nz) for sign in (-1, 1))
     )
     kind = "cone_vec" if problem["geometry"] == "cone" else "parallel3d_vec"
-    volume = np.zeros((nz, ny, nx), np.float32)
-    data = {
-        "ProjectionDataId": astra.data3d.link(
-            "-sino",
-            astra.create_proj_geom(kind, *scan.shape[1:], vectors),
-            np.ascontiguousarray(scan.swapaxes(0, 1)),
-        ),
+    beam = astra.create_proj_geom(kind, sinogram.shape[0], sinogram.shape[2], vectors)
+    return {
+        "ProjectionDataId": astra.data3d.link("-sino", beam, sinogram),
         "ReconstructionDataId": astra.data3d.link("-vol", grid, volume),
     }
-    seconds = time_algorithm(astra, {"type": "SIRT3D_CUDA", **data}, ITERATIONS)
+
+
+def time_resident_fdk(astra: Any, problem: Record, scan: Array, vectors: Array) -> tuple[float, Array]:
+    """The faster of two runs. ASTRA filters in place, so each gets the scan anew."""
+    cupy = importlib.import_module("cupy")
+    seconds = []
+    for _ in range(2):
+        sinogram = cupy.ascontiguousarray(cupy.asarray(scan).swapaxes(0, 1))
+        volume = cupy.zeros(problem["size"][::-1], np.float32)
+        data = link_to_astra(astra, problem, sinogram, volume, vectors)
+        algorithm = astra.algorithm.create({"type": ASTRA_NAMES["fbp"], **data})
+        cupy.cuda.Device().synchronize()
+        start = time.perf_counter()
+        astra.algorithm.run(algorithm)
+        cupy.cuda.Device().synchronize()
+        seconds.append(time.perf_counter() - start)
+        astra.algorithm.delete(algorithm)
+        astra.data3d.delete(list(data.values()))
+    return min(seconds), volume.get()
+
+
+def astra_3d(astra: Any, algorithm: str, problem: Record, scan: Array, vectors: Array) -> tuple[float, Array]:
+    if algorithm == "fbp":
+        return time_resident_fdk(astra, problem, scan, vectors)
+    volume = np.zeros(problem["size"][::-1], np.float32)
+    data = link_to_astra(astra, problem, np.ascontiguousarray(scan.swapaxes(0, 1)), volume, vectors)
+    seconds = time_algorithm(astra, {"type": ASTRA_NAMES[algorithm], **data}, ITERATIONS)
     astra.data3d.delete(list(data.values()))
     return seconds, volume
 
@@ -137,9 +162,10 @@ def run_strata(
     deck = {key: problem[key] for key in GEOMETRY_KEYS if key in problem}
     deck |= {
         "angles": "{}:{}".format(*problem["angle_range"]),
-        "iterations": ITERATIONS,
+        "algorithm": arguments.algorithm,
         "backend": arguments.backend,
     }
+    deck |= {"edges": "zero"} if arguments.algorithm == "fbp" else {"iterations": ITERATIONS}
     (folder / "deck.toml").write_text(
         "".join(f"{key} = {json.dumps(value)}\n" for key, value in deck.items())
     )
@@ -177,6 +203,8 @@ def compare(arguments: argparse.Namespace, words: str) -> Record:
         "--json",
         "--backend",
         arguments.backend,
+        "--algorithm",
+        arguments.algorithm,
         "--problem",
         *shlex.split(words),
     ]
@@ -186,24 +214,29 @@ def compare(arguments: argparse.Namespace, words: str) -> Record:
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         figures, volume, vectors = run_strata(arguments, problem, scan, Path(folder))
     record = {"problem": words, "hardware": report["hardware"], "bench": problem, "strata": figures}
-    if importlib.util.find_spec("astra") is None:
+    if arguments.algorithm == "fbp":
+        figures["seconds"] = problem["iteration_seconds"]
+    has_peer = arguments.algorithm != "fbp" or problem["geometry"] == "cone"
+    if not has_peer or importlib.util.find_spec("astra") is None:
         return record
     astra = importlib.import_module("astra")
     if arguments.backend == "cuda":
-        (seconds, theirs), memory = peak_gpu_memory(lambda: astra_3d(astra, problem, scan, vectors))
+        (seconds, theirs), memory = peak_gpu_memory(
+            lambda: astra_3d(astra, arguments.algorithm, problem, scan, vectors)
+        )
         record["astra"] = {
             "seconds": seconds,
             "gib": memory,
             "difference": relative_difference(volume, theirs),
         }
-    if problem["geometry"] == "parallel":
+    if problem["geometry"] == "parallel" and arguments.algorithm == "sirt":
         record["astra_2d"] = {"seconds": astra_by_slice(astra, problem, scan, arguments.backend == "cuda")}
     return record
 
 
 def describe(record: Record) -> str:
     lines = [f"{record['problem']} on {record['hardware']}, {record['bench']['kernel']}"]
-    for key, name in (("strata", "Strata"), ("astra", "ASTRA SIRT3D_CUDA"), ("astra_2d", "ASTRA by slice")):
+    for key, name in (("strata", "Strata"), ("astra", "ASTRA"), ("astra_2d", "ASTRA by slice")):
         if figures := record.get(key):
             ratio = figures["seconds"] / record["strata"]["seconds"]
             line = f"  {name:<18} {figures['seconds']:8.4f} s {ratio:6.1f}x"
@@ -219,6 +252,7 @@ def main() -> None:
         "problems", nargs="*", default=PROBLEMS, help="each a name and any options of strata bench, in quotes"
     )
     parser.add_argument("--strata", default="build/bin/strata", help="the program")
+    parser.add_argument("--algorithm", choices=list(ASTRA_NAMES), default="sirt")
     parser.add_argument("--backend", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--scratch", help="a folder for a scan and a volume")
     parser.add_argument("--json", type=Path, help="also write every figure here")

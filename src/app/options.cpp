@@ -68,7 +68,7 @@ void add_solver_options(TableBuilder& table, Options& o) {
   table.add({recon, bench}, "algorithm", &o.algorithm, "sirt|os-sart|cgls|mlem|tv|fbp",
             "The method; fbp is FDK for cone beam [sirt]");
   table.add({recon}, "iterations", &o.iterations, "N",
-            "Iterations, at most [sirt 100, os-sart 10, cgls 20, mlem 100 / subsets, tv 20]");
+            "Iterations, at most [sirt 100, cgls 20; over the subsets: os-sart 100, mlem 40, tv 200]");
   table.add({recon}, "tolerance", &o.tolerance, "RESIDUAL",
             "Stop once |b - A x| / |b| is down to this [none]");
   table.add({recon}, "time-limit", &o.time_limit, "TIME",

@@ -5,6 +5,7 @@
 #include "app/session.hpp"
 #include "app/setup.hpp"
 #include "app/solver_choice.hpp"
+#include "app/solver_options.hpp"
 #include "core/host.hpp"
 #include "core/text.hpp"
 

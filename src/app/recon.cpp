@@ -42,7 +42,7 @@ class Reconstruction {
     const Index first_slice = run_.block.first;
     const Stopwatch watch;
     while (run_.block.first < slices) {
-      if (run_.iteration() == 0) start_.prepare();
+      if (run_.iteration() == 0) seconds_solving_ += start_.prepare();
       if (run_.block.empty()) run_.block = job_.planner().block_from(run_.block.first);
       if (!solve_block()) {
         session_.report();

@@ -107,11 +107,16 @@ Method method_for(Options& options, Task task, Remarks& remarks) {
                                    .damping = options.damping.value_or(0),
                                    .strength = options.tv_strength.value_or(1)};
   remark_on_offset(options, settings.offset, remarks);
+  // A subset's step does about as much as an iteration without subsets.
+  const auto for_steps = [&](Index steps, Index least) {
+    return greater(divide_up(steps, settings.subsets), least);
+  };
   if (algorithm == "cgls") return iterative_method<Cgls>(options, std::move(task), settings, 20);
   if (algorithm == "mlem")
-    return iterative_method<Mlem>(options, std::move(task), settings, divide_up(100, settings.subsets));
-  if (algorithm == "tv") return iterative_method<TotalVariation>(options, std::move(task), settings, 20);
-  return iterative_method<Sirt>(options, std::move(task), settings, algorithm == "sirt" ? 100 : 10);
+    return iterative_method<Mlem>(options, std::move(task), settings, for_steps(40, 2));
+  if (algorithm == "tv")
+    return iterative_method<TotalVariation>(options, std::move(task), settings, for_steps(200, 15));
+  return iterative_method<Sirt>(options, std::move(task), settings, for_steps(100, 4));
 }
 
 }  // namespace strata

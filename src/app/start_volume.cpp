@@ -77,8 +77,10 @@ StartVolume::StartVolume(ScanToVolume& job, const Task& task) : job_(job) {
   });
 }
 
-void StartVolume::prepare() {
+double StartVolume::prepare() {
+  const Stopwatch watch;
   for (; !stages_.empty(); stages_.pop_back()) solve(stages_.back());
+  return watch.seconds();
 }
 
 void StartVolume::solve(const Stage& stage) {

@@ -14,8 +14,9 @@ class StartVolume {
   /// Makes every check that needs no pixels.
   StartVolume(ScanToVolume& job, const Task& task);
 
-  /// Runs the earlier solves, once. They need the memory that the last one will take.
-  void prepare();
+  /// Runs the earlier solves, once, and returns the seconds that they took. They need the memory that the
+  /// last one will take.
+  double prepare();
 
   /// False if the start is zero.
   bool fill(const DistributedProblem& problem, Array& volume) const;

@@ -10,6 +10,7 @@ namespace {
 /// Up to these many degrees, a tilt or a roll is misalignment.
 constexpr double kSlightTilt = 5;
 constexpr double kHarmlessRoll = 0.5;
+constexpr double kRounding = 1e-6;
 
 [[noreturn]] void refuse(const std::string& cause) {
   throw InputError(
@@ -51,10 +52,10 @@ void require_circle(const ScanGeometry& geometry, Remarks& remarks) {
     refuse("it climbs along the axis, as a helix does");
   const double roll =
       extremes([&](const View& view) { return std::abs(elevation(filter_step(beam, view))); }).second;
-  if (roll > kSlightTilt)
+  if (roll > kSlightTilt + kRounding)
     refuse(fmt::format("its rows are rolled by {:.3g} degrees against the orbit, and {:g} is the most", roll,
                        kSlightTilt));
-  if (roll > kHarmlessRoll) {
+  if (roll > kHarmlessRoll + kRounding) {
     remarks.warnings.push_back(
         fmt::format("rows are filtered as they lie, {:.2g} degrees off the orbit, which shades flat ends of "
                     "the object. Iterative solvers are exact",

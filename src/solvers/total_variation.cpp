@@ -50,8 +50,7 @@ void TotalVariation::find_strength() {
   constexpr int kPasses = 4;
   constexpr double kCeiling = 2.5;         // times the mean
   constexpr double kMeanOfNormal = 0.778;  // |n|, so cut off
-  constexpr double kModelError = 0.002;    // of b: exact data is not that of voxels either
-  constexpr double kOverNoise = 0.6;
+  constexpr double kOverNoise = 0.85;
   std::array<double, kMaxSums> sums{};
   double mean_noise = INFINITY;
   for (int pass = 0; pass < kPasses; ++pass) {
@@ -66,8 +65,10 @@ void TotalVariation::find_strength() {
     mean_noise = sums[3] / sums[0];
   }
   noise_ = mean_noise / kMeanOfNormal;
+  // Even exact data is not that of voxels. As a share of b, that matters less the finer they are.
+  const double model_error = lesser(0.015, 0.2 / std::sqrt(static_cast<double>(system().part.grid.nx)));
   const double squared_weights = system().coverage.all_views * system().part.grid.voxel;
-  strength_ = settings().strength * kOverNoise * std::hypot(noise_, kModelError * sums[2] / sums[0]) *
+  strength_ = settings().strength * kOverNoise * std::hypot(noise_, model_error * sums[2] / sums[0]) *
               std::sqrt(sums[1] / sums[0] * squared_weights);
 }
 
