@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Error and time of each method on a noisy cone scan with few views, beside ASTRA's non-negative SIRT.
 
-Error is relative L2 against the true volume. Both programs' times include their weights and set-up, and leave
-out files. Without an importable ASTRA, only Strata's figures are printed.
+Error is relative L2 against the true volume. Times leave out files; Strata's include its weights and set-up,
+and ASTRA's do not. Without an importable ASTRA, only Strata's figures are printed.
 """
 
 import argparse
@@ -10,59 +10,51 @@ import importlib
 import importlib.util
 import subprocess
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
 import h5py
 import matplotlib.pyplot as plt
 import numpy as np
-from side_by_side import Array, Record, link_to_astra
+from side_by_side import Array, Record, link_to_astra, time_algorithm
 
 SETTINGS = [
     "fbp --filter hann",
     "cgls --iterations 10",
     "mlem --subsets 8",
     "sirt --min 0 --iterations 200",
-    "os-sart --min 0 --momentum --iterations 9",
+    "os-sart --min 0 --momentum",
     "tv --min 0",
 ]
 ASTRA_ITERATIONS = 200
-ITERATIONS_BETWEEN_ERRORS = 5
+ITERATIONS_BETWEEN_ERRORS = 10
 
 
-def relative_error(volume: Any, truth: Any) -> float:
+def relative_error(volume: Array, truth: Array) -> float:
     squares = [(float(((a - b) ** 2).sum()), float((b**2).sum())) for a, b in zip(volume, truth, strict=True)]
     difference, norm = np.sum(squares, axis=0)
     return float(np.sqrt(difference / norm))
 
 
 def astra_at_its_best(scan: Path, truth: Array) -> Record:
-    """Its lowest error, and the time of one run of just as many iterations, with the data on the GPU."""
-    astra, cupy = importlib.import_module("astra"), importlib.import_module("cupy")
+    """Its lowest error, and the time of just the iterations that lead to it."""
+    astra = importlib.import_module("astra")
     with h5py.File(scan) as file:
-        counts, flat = cupy.asarray(file["exchange/data"][()]), float(file["exchange/data_white"][0, 0, 0])
+        counts, flat = file["exchange/data"][()], float(file["exchange/data_white"][0, 0, 0])
         vectors = file["geometry/vectors"][()]
-    sinogram = cupy.ascontiguousarray(-cupy.log(cupy.maximum(counts, 0.5) / flat).swapaxes(0, 1))
-    volume, true_volume = cupy.zeros(truth.shape, np.float32), cupy.asarray(truth)
+    sinogram = np.ascontiguousarray(-np.log(np.maximum(counts, 0.5) / flat).swapaxes(0, 1))
+    volume = np.zeros_like(truth)
     problem = {"size": truth.shape[::-1], "voxel_size": 1, "geometry": "cone"}
-    data = link_to_astra(astra, problem, sinogram, volume, vectors)
-    algorithm = astra.algorithm.create({"type": "SIRT3D_CUDA", "option": {"MinConstraint": 0}, **data})
-
-    def run(iterations: int) -> float:
-        cupy.cuda.Device().synchronize()
-        start = time.perf_counter()
-        astra.algorithm.run(algorithm, iterations)
-        cupy.cuda.Device().synchronize()
-        return time.perf_counter() - start
-
+    config = {"type": "SIRT3D_CUDA", "option": {"MinConstraint": 0}}
+    config |= link_to_astra(astra, problem, sinogram, volume, vectors)
+    algorithm = astra.algorithm.create(config)
     errors = {}
     for done in range(ITERATIONS_BETWEEN_ERRORS, ASTRA_ITERATIONS + 1, ITERATIONS_BETWEEN_ERRORS):
-        run(ITERATIONS_BETWEEN_ERRORS)
-        errors[done] = relative_error(volume, true_volume)
+        astra.algorithm.run(algorithm, ITERATIONS_BETWEEN_ERRORS)
+        errors[done] = relative_error(volume, truth)
+    astra.algorithm.delete(algorithm)
     error, iterations = min((error, done) for done, error in errors.items())
-    volume.fill(0)
-    return {"name": f"ASTRA's SIRT, {iterations} iterations", "error": error, "seconds": run(iterations)}
+    seconds = iterations * time_algorithm(astra, config, 2 * ITERATIONS_BETWEEN_ERRORS)
+    return {"name": f"ASTRA's SIRT, {iterations} iterations", "error": error, "seconds": seconds}
 
 
 def draw(records: list[Record], white: float, path: Path) -> None:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times all of `strata recon --algorithm fbp` on parallel-2048, from 16-bit counts in HDF5 to a volume in HDF5.
+"""Times all of `strata recon --algorithm fbp` on parallel-2048, from 16-bit counts in HDF5 to HDF5.
 
 The scan is of a cylinder, whose attenuation the volume must show.
 """

@@ -31,14 +31,19 @@ void check_mpi(int status, const char* doing) {
 }
 
 MpiSession::MpiSession() {
-  // Started without a launcher, Open MPI 4 would otherwise spawn a daemon that one rank has no use for.
-  if (setenv("OMPI_MCA_ess_singleton_isolated", "1", 0) != 0) throw RunError("cannot set the environment");
-  // Nor need it look for networks, which takes longer than a small reconstruction.
+  const auto by_default = [](const char* name, const char* value) {
+    if (setenv(name, value, 0) != 0) throw RunError("cannot set the environment");
+  };
+  // Started without a launcher, Open MPI would spawn a daemon and look for networks and accelerators. One
+  // rank has no use for them, and they take longer than a small reconstruction.
+  by_default("OMPI_MCA_ess_singleton_isolated", "1");
   const std::array launchers{"PMIX_RANK",    "PMI_RANK",   "PMI_FD", "OMPI_COMM_WORLD_SIZE",
                              "SLURM_PROCID", "FLUX_JOB_ID"};
-  if (std::ranges::none_of(launchers, [](const char* name) { return std::getenv(name) != nullptr; }) &&
-      (setenv("OMPI_MCA_pml", "ob1", 0) != 0 || setenv("OMPI_MCA_btl", "self", 0) != 0))
-    throw RunError("cannot set the environment");
+  if (std::ranges::none_of(launchers, [](const char* name) { return std::getenv(name) != nullptr; })) {
+    by_default("OMPI_MCA_pml", "ob1");
+    by_default("OMPI_MCA_btl", "self");
+    by_default("HWLOC_PLUGINS_PATH", "");
+  }
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided), "starting");
   if (provided < MPI_THREAD_SERIALIZED)

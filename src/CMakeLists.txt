@@ -4,7 +4,7 @@ strata_layer(core
   SOURCES core/file.cpp core/host.cpp core/log.cpp core/mapped_file.cpp core/profile.cpp core/signals.cpp
           core/text.cpp core/threads.cpp
   USES fmt::fmt Threads::Threads
-  PRIVATELY ${CMAKE_DL_LIBS})
+  PRIVATELY OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 if(STRATA_HAS_CUDA)
   target_include_directories(strata_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}) # NVTX is header-only
 endif()

@@ -4,7 +4,7 @@ namespace strata {
 namespace {
 
 Index image_bytes(const StackShape& stack, Texels texels) {
-  return stack.width * stack.rows.size() * (texels == Texels::quarter_turns ? 8 : 4);
+  return stack.width * stack.rows.size() * (texels == Texels::quarter_turns ? 8 : is_half(texels) ? 2 : 4);
 }
 
 }  // namespace
@@ -30,9 +30,10 @@ LayeredArray::LayeredArray(CudaBackend& backend, const StackShape& stack, Texels
       capacity_(bytes_for(stack, texels) / greater<Index>(image_bytes(stack, texels), 1)),
       bytes_(capacity_ * image_bytes(stack, texels)) {
   if (bytes_ == 0) return;
-  const cudaChannelFormatDesc format = texels == Texels::quarter_turns
-                                           ? cudaChannelFormatDesc{16, 16, 16, 16, cudaChannelFormatKindFloat}
-                                           : cudaChannelFormatDesc{32, 0, 0, 0, cudaChannelFormatKindFloat};
+  const cudaChannelFormatDesc format =
+      texels == Texels::quarter_turns
+          ? cudaChannelFormatDesc{16, 16, 16, 16, cudaChannelFormatKindFloat}
+          : cudaChannelFormatDesc{is_half(texels) ? 16 : 32, 0, 0, 0, cudaChannelFormatKindFloat};
   const cudaExtent extent{static_cast<std::size_t>(stack.width), static_cast<std::size_t>(stack.rows.size()),
                           static_cast<std::size_t>(capacity_)};
   check(cudaMalloc3DArray(array_.receiver(), &format, extent, cudaArrayLayered | cudaArraySurfaceLoadStore),
@@ -43,7 +44,8 @@ LayeredArray::LayeredArray(CudaBackend& backend, const StackShape& stack, Texels
   check(cudaCreateSurfaceObject(surface_.receiver(), &resource), "creating a surface");
   cudaTextureDesc sampling{};
   sampling.addressMode[0] = sampling.addressMode[1] = cudaAddressModeBorder;
-  sampling.filterMode = texels == Texels::exact ? cudaFilterModePoint : cudaFilterModeLinear;
+  sampling.filterMode =
+      texels == Texels::exact || texels == Texels::exact_halves ? cudaFilterModePoint : cudaFilterModeLinear;
   check(cudaCreateTextureObject(texture_.receiver(), &resource, &sampling, nullptr), "creating a texture");
   backend.account(bytes_);
 }

@@ -9,8 +9,13 @@ namespace strata {
 enum class Texels {
   filtered,       ///< floats, which the texture units interpolate with 8-bit weights
   exact,          ///< floats, fetched in fours and interpolated in software
+  exact_halves,   ///< the same with halves, of which a fetch takes half the time
   quarter_turns,  ///< four halves, one for each of four quarter turns, interpolated by the texture units
 };
+
+STRATA_PORTABLE constexpr bool is_half(Texels texels) {
+  return texels == Texels::exact_halves || texels == Texels::quarter_turns;
+}
 
 class LayeredArray {
  public:

@@ -25,12 +25,12 @@ std::vector<ProjectorKind> cuda_projector_kinds(CudaBackend* backend) {
   constexpr KernelSpeed kUpright{1.9e12, 2.05e12, 32, {kSegmentLevels, kSegmentLevels}};
   constexpr KernelSpeed kTilted{1.4e12, 1.4e12, 32, {kSegmentLevels, kSegmentLevels}};
   constexpr KernelSpeed kTexture{1.1e12, 0.98e12, 4, {4, 16}};
-  constexpr KernelSpeed kFull{1e12, 0.9e12, 4, {4, 16}};
-  constexpr KernelSpeed kMatched{kFull.forward, 0.7e12, 4, {4, 30}};
-  constexpr KernelSpeed kRotate{0.2e12, 1e12};
+  constexpr KernelSpeed kFull{0.6e12, 0.55e12, 4, {4, 16}};
+  constexpr KernelSpeed kMatched{1e12, 0.65e12, 4, {4, 30}};
+  constexpr KernelSpeed kRotate{0.1e12, 0.87e12};
   // Peaks are in updates a clock and multiprocessor. Shared memory delivers 128 bytes, of which an update
   // takes 1 on the tensor cores and 8 from a window; the texture units deliver 4 samples, each of up to four
-  // turns.
+  // turns, or 2 fours of floats.
   const double clocks = backend == nullptr ? 0 : clocks_of(*backend);
   return with_rotate_kinds(
       {projector_kind<TensorProjector<LargeTensorStages, Pair::fast>>(backend, "cuda-tensor", false, kTensor,
@@ -44,13 +44,15 @@ std::vector<ProjectorKind> cuda_projector_kinds(CudaBackend* backend) {
        projector_kind<WindowProjector<Stance::tilted>>(backend, "cuda-tilted", false, kTilted, 16 * clocks),
        projector_kind<TextureProjector<Texels::filtered>>(backend, "cuda-texture", false, kTexture,
                                                           4 * clocks),
-       projector_kind<TextureProjector<Texels::exact>>(backend, "cuda-full", true, kFull, 4 * clocks),
+       projector_kind<TextureProjector<Texels::exact>>(backend, "cuda-full", true, kFull, 2 * clocks),
        projector_kind<TensorProjector<LargeTensorStages, Pair::matched>>(backend, "cuda-tensor-matched",
                                                                          false, kTensor, 128 * clocks),
        projector_kind<TensorProjector<SmallTensorStages, Pair::matched>>(backend, "cuda-tensor-matched-99k",
                                                                          false, kTensor, 128 * clocks),
+       projector_kind<MatchedProjector<TextureProjector<Texels::exact_halves>, CudaTranspose>>(
+           backend, "cuda-matched", false, kMatched),
        projector_kind<MatchedProjector<TextureProjector<Texels::exact>, CudaTranspose>>(
-           backend, "cuda-matched", true, kMatched, 4 * clocks)},
+           backend, "cuda-matched-full", true, {kFull.forward, kMatched.back, 4, kMatched.steps})},
       backend, kRotate);
 }
 

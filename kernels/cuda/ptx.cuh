@@ -1,4 +1,4 @@
-// Instructions of sm_80 and later that CUDA C++ has no plain spelling for. Addresses are in shared memory.
+// Instructions, most from sm_80 on, that CUDA C++ has no plain spelling for. Addresses are in shared memory.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -61,6 +61,10 @@ __device__ unsigned load_shared(unsigned address) {
   unsigned word;
   asm volatile("ld.shared.b32 %0, [%1 + %2];" : "=r"(word) : "r"(address), "n"(Offset));
   return word;
+}
+
+__device__ inline void add_to_shared(unsigned address, int value) {
+  asm volatile("red.shared.add.s32 [%0], %1;" ::"r"(address), "r"(value) : "memory");
 }
 
 /// A barrier whose phase ends when `count` arrivals, and all copies tied to it, have come in.

@@ -72,7 +72,7 @@ struct TextureBatch {
   const float* largest;
 
   /// What the texels were multiplied by.
-  __device__ float scale() const { return kTurns == 1 ? 1 : half_scale(*largest); }
+  __device__ float scale() const { return is_half(Kind) ? half_scale(*largest) : 1; }
 
   __device__ Channels<kTurns> interpolate(int layer, float row, float column) const {
     const int slot = layer - static_cast<int>(layers.first);
@@ -118,6 +118,8 @@ __global__ __launch_bounds__(StagingTile::kThreads) void fill_layers(cudaSurface
         return bits_of(__floats2half2_rn(scale * texels[i].turn[turn], scale * texels[i].turn[turn + 1]));
       };
       store(uint2{pair(0), pair(2)});
+    } else if constexpr (Kind == Texels::exact_halves) {
+      store(__half_as_ushort(__float2half_rn(scale * texels[i].turn[0])));
     } else {
       store(texels[i].turn[0]);
     }

@@ -354,6 +354,7 @@ void TextureProjector<Kind>::back(const Tile& tile, const float* scan, float* vo
 
 template class TextureProjector<Texels::filtered>;
 template class TextureProjector<Texels::exact>;
+template class TextureProjector<Texels::exact_halves>;
 template class TextureProjector<Texels::quarter_turns>;
 
 }  // namespace strata

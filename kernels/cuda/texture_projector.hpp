@@ -45,7 +45,7 @@ class TextureProjector final : public Projector {
 
   /// Null for float texels, which need no scaling.
   const float* find_largest(const float* data, Extent extent) {
-    return Kind == Texels::quarter_turns ? scale_.find_largest(data, extent.size()) : nullptr;
+    return is_half(Kind) ? scale_.find_largest(data, extent.size()) : nullptr;
   }
 
   CudaBackend& backend_;

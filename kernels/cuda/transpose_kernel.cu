@@ -33,17 +33,6 @@ struct Launch {
   PlaneSink sink;
 };
 
-/// Two rows of two cells. A branch around them would cost more than the lanes that it spares.
-__device__ void add_square_if(bool inside, unsigned address, int2 upper, int2 lower) {
-  asm volatile(
-      "{ .reg .pred inside; setp.ne.u32 inside, %0, 0;\n"
-      "@inside red.shared.add.s32 [%1], %2; @inside red.shared.add.s32 [%1 + 4], %3;\n"
-      "@inside red.shared.add.s32 [%1 + %6], %4; @inside red.shared.add.s32 [%1 + %6 + 4], %5; }" ::"r"(
-          unsigned{inside}),
-      "r"(address), "r"(upper.x), "r"(upper.y), "r"(lower.x), "r"(lower.y), "n"(4 * kPitch)
-      : "memory");
-}
-
 __device__ void spread_ray(unsigned cells, const Track<float>& track, float value, const PlanePatch& patch) {
   const float first_a = kIntegerShift - static_cast<float>(static_cast<int>(patch.a.first) - 1);
   const float first_b = kIntegerShift - static_cast<float>(static_cast<int>(patch.b.first) - 1);
@@ -57,15 +46,17 @@ __device__ void spread_ray(unsigned cells, const Track<float>& track, float valu
     const float top = __fadd_rd(b, first_b);
     const unsigned column = __float_as_uint(left) - kIntegerShiftBits;
     const unsigned row = __float_as_uint(top) - kIntegerShiftBits;
+    if (column >= kPitch - 1 || row >= kHeight - 1) continue;
     const float across = a - (left - first_a);
     const float lower = value * (b - (top - first_b));
-    const auto split = [&](float share) {
+    const auto add_pair = [&](unsigned cell, float share) {
       const int right = __float_as_int(fmaf(share, across, kIntegerShift));
-      return int2{__float_as_int(share + kIntegerShift) - right, right - kIntegerShiftBits};
+      add_to_shared(cell, __float_as_int(share + kIntegerShift) - right);
+      add_to_shared(cell + 4, right - kIntegerShiftBits);
     };
-    add_square_if(column < kPitch - 1 && row < kHeight - 1,
-                  cells + 4 * (plane * kPlaneCells + row * kPitch + column), split(value - lower),
-                  split(lower));
+    const unsigned cell = cells + 4 * (plane * kPlaneCells + row * kPitch + column);
+    add_pair(cell, value - lower);
+    add_pair(cell + 4 * kPitch, lower);
   }
 }
 

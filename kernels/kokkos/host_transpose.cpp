@@ -26,7 +26,7 @@ Index cell_floats(const TileLimits& limits) {
 }
 
 /// Spreads some pixels of a row over the one plane of `patch`.
-STRATA_VECTORISED void spread_run(const RayMap<float>& map, float row, Range columns, const float* pixels,
+STRATA_VECTORISED void spread_run(RayMap<float> map, float row, Range columns, const float* __restrict pixels,
                                   const PlanePatch& patch, float* cells) {
   const auto k = static_cast<float>(patch.planes.first);
   const auto first = static_cast<int>(columns.first);
@@ -37,7 +37,6 @@ STRATA_VECTORISED void spread_run(const RayMap<float>& map, float row, Range col
   const auto bottom = static_cast<float>(patch.b.end);
   std::array<int, kRun> places;
   alignas(Lanes) std::array<float, std::size_t{4} * kRun> shares;
-#pragma omp simd
   for (int i = 0; i < count; ++i) {
     const Track<float> track = map(row, static_cast<float>(first + i));
     const float a = clamped(track.a + k * track.a_slope, -1.0F, right);

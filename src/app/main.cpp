@@ -47,6 +47,7 @@ ExitStatus run_on_all_ranks(int argc, const char* const* argv) {
   handle_signals();
   hdf5::start();
   const MpiSession mpi;
+  handle_signals();  // again: MPI may load OpenCL drivers, and LLVM in those takes them over
   const Communicator world = Communicator::world();
   try {
     return run(world, argc, argv);

@@ -26,13 +26,13 @@ double finite(double misfit) {
 /// Solves block after block of slices; most jobs are one block.
 class Reconstruction {
  public:
-  Reconstruction(ScanToVolume& job, const Method& method, CheckpointTimer& timer)
+  Reconstruction(ScanToVolume& job, const Method& method, StartVolume start, CheckpointTimer& timer)
       : job_(job),
         session_(job.session()),
         method_(method),
         timer_(timer),
         time_limit_(parse_seconds(job.options().time_limit, "--time-limit")),
-        start_(job, method),
+        start_(std::move(start)),
         checkpoints_(job),
         run_(checkpoints_.resume()) {}
 
@@ -42,7 +42,7 @@ class Reconstruction {
     const Index first_slice = run_.block.first;
     const Stopwatch watch;
     while (run_.block.first < slices) {
-      if (run_.iteration() == 0) seconds_solving_ += start_.prepare();
+      if (run_.iteration() == 0) seconds_solving_ += start_.prepare(job_);
       if (run_.block.empty()) run_.block = job_.planner().block_from(run_.block.first);
       if (!solve_block()) {
         session_.report();
@@ -78,7 +78,7 @@ class Reconstruction {
       session_.profile().measure(Phase::checkpoint, [&] { checkpoints_.restore(problem, solver->state()); });
       solver->start(Start::checkpoint);
     } else {
-      solver->start(start_.fill(problem, solver->volume()) ? Start::volume : Start::zero);
+      solver->start(start_.fill(session_, problem, solver->volume()) ? Start::volume : Start::zero);
     }
     if (!iterate(problem, *solver)) return false;
     seconds_solving_ += watch.seconds();
@@ -204,11 +204,14 @@ ExitStatus run_recon(const Communicator& world, Options options) {
     if (options.start && options.start != "fbp") make_absolute(options.start);
   });
   Method method;
+  std::optional<StartVolume> start;
   ScanToVolume job(world, std::move(options), std::move(remarks),
                    [&](Options& resolved, const Setup& setup, Remarks& more) -> Task {
-                     return method = choose_method(resolved, setup, more);
+                     method = choose_method(resolved, setup, more);
+                     start.emplace(resolved, setup, method);
+                     return method;
                    });
-  return Reconstruction(job, method, *timer).run();
+  return Reconstruction(job, method, std::move(*start), *timer).run();
 }
 
 }  // namespace strata

@@ -46,7 +46,7 @@ SharedOutput::SharedOutput(Session& session, const Options& options, const Array
   world.agree([&] {
     if (!MappedFile::suits(file_->file(), end)) return;
     mapped_.emplace(file_->file(), end);
-    if (world.rank() == 0) mapped_->make_pages();
+    if (world.rank() == 0) mapped_->make_pages(world.size() == 1);
   });
 }
 

@@ -52,39 +52,37 @@ Task coarser(const Task& task, const ScanGeometry& measured) {
 
 }  // namespace
 
-StartVolume::StartVolume(ScanToVolume& job, const Task& task) : job_(job) {
-  job.session().world().agree([&] {
-    Options options = job.options();
-    options.slabs.reset();  // its slices are the last solve's
-    options.tolerance.reset();
-    options.time_limit.reset();
+StartVolume::StartVolume(Options options, const Setup& setup, Task task) {
+  options.slabs.reset();  // its slices are the last solve's
+  options.tolerance.reset();
+  options.time_limit.reset();
+  const auto add_stage = [&] {
     Remarks repeated;
-    Task level = task;
-    while (count_of(stages_) < options.coarse_levels.value_or(0)) {
-      level = coarser(level, job.setup().geometry());
-      const Method method = method_for(options, level, repeated);
-      stages_.push_back({options, method});
-    }
-    if (options.start == "fbp") {
-      options.algorithm = "fbp";
-      options.projector = "fast";
-      options.interpolation.reset();
-      const Method method = method_for(options, level, repeated);
-      stages_.push_back({options, method});
-    } else if (options.start) {
-      volume_ = open_start(*options.start, job.setup());
-    }
-  });
+    Method method = method_for(options, task, repeated);
+    stages_.push_back({options, std::move(method)});
+  };
+  while (count_of(stages_) < options.coarse_levels.value_or(0)) {
+    task = coarser(task, setup.geometry());
+    add_stage();
+  }
+  if (options.start == "fbp") {
+    options.algorithm = "fbp";
+    options.projector = "fast";
+    options.interpolation.reset();
+    add_stage();
+  } else if (options.start) {
+    volume_ = open_start(*options.start, setup);
+  }
 }
 
-double StartVolume::prepare() {
+double StartVolume::prepare(ScanToVolume& job) {
   const Stopwatch watch;
-  for (; !stages_.empty(); stages_.pop_back()) solve(stages_.back());
+  for (; !stages_.empty(); stages_.pop_back()) solve(job, stages_.back());
   return watch.seconds();
 }
 
-void StartVolume::solve(const Stage& stage) {
-  Session& session = job_.session();
+void StartVolume::solve(ScanToVolume& job, const Stage& stage) {
+  Session& session = job.session();
   const Communicator& world = session.world();
   const Stopwatch watch;
   const Method& method = stage.method;
@@ -92,20 +90,20 @@ void StartVolume::solve(const Stage& stage) {
   const Index slice_bytes = bytes_of<float>(grid.extent().plane_size());
   SharedPlanner planner(session, stage.options, method.geometry, grid, method.needs);
   const auto result = std::make_shared<SharedFile>(
-      world, Destination{job_.options().output.value(), true, "starting volume"},
+      world, Destination{job.options().output.value(), true, "starting volume"},
       [&](const PendingFile& file) { file.require_space(grid.nz * slice_bytes); });
   for (Range block; block.end < grid.nz;) {
     block = planner.block_from(block.end);
     DistributedProblem problem(planner, block);
-    Array measured = job_.load_uncounted(problem, method.sampling);
+    Array measured = job.load_uncounted(problem, method.sampling);
     const LinearSystem system = problem.system();
     std::unique_ptr<Solver> solver;
     world.agree([&] { solver = method.make(system); });
     solver->prepare(measured);
-    solver->start(fill(problem, solver->volume()) ? Start::volume : Start::zero);
+    solver->start(fill(session, problem, solver->volume()) ? Start::volume : Start::zero);
     for (Index iteration = 0; iteration < method.iterations && !solver->has_converged(); ++iteration)
       solver->iterate();
-    job_.hand_over(problem, solver->volume(), [&](Index first, std::span<const float> values) {
+    job.hand_over(problem, solver->volume(), [&](Index first, std::span<const float> values) {
       result->file().write(first * slice_bytes, std::as_bytes(values));
     });
   }
@@ -117,9 +115,8 @@ void StartVolume::solve(const Stage& stage) {
                                           grid.nx, grid.ny, grid.nz, format_duration(watch.seconds())));
 }
 
-bool StartVolume::fill(const DistributedProblem& problem, Array& volume) const {
+bool StartVolume::fill(Session& session, const DistributedProblem& problem, Array& volume) const {
   if (!volume_) return false;
-  Session& session = job_.session();
   session.world().agree([&] {
     session.profile().measure(Phase::read, [&] {
       VolumeResampler resampler(*volume_, problem.part().grid);

@@ -8,18 +8,18 @@
 namespace strata {
 
 /// Each earlier solve has its own process grid, so it hands its volume on in a temporary file beside the
-/// output. Every method is collective.
+/// output.
 class StartVolume {
  public:
-  /// Makes every check that needs no pixels.
-  StartVolume(ScanToVolume& job, const Task& task);
+  /// Makes every check that needs no pixels. The other methods are collective.
+  StartVolume(Options options, const Setup& setup, Task task);
 
   /// Runs the earlier solves, once, and returns the seconds that they took. They need the memory that the
   /// last one will take.
-  double prepare();
+  double prepare(ScanToVolume& job);
 
   /// False if the start is zero.
-  bool fill(const DistributedProblem& problem, Array& volume) const;
+  bool fill(Session& session, const DistributedProblem& problem, Array& volume) const;
 
  private:
   struct Stage {
@@ -27,9 +27,8 @@ class StartVolume {
     Method method;
   };
 
-  void solve(const Stage& stage);
+  void solve(ScanToVolume& job, const Stage& stage);
 
-  ScanToVolume& job_;
   std::vector<Stage> stages_;  ///< the next to run is last
   std::optional<StoredVolume> volume_;
 };

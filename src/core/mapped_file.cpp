@@ -14,6 +14,13 @@
 
 namespace strata {
 
+namespace {
+
+/// The process can map nothing else meanwhile.
+constexpr Index kMappedAtOnce = Index{1} << 21;
+
+}  // namespace
+
 bool MappedFile::suits(const File& file, Index bytes) {
   constexpr Index kLeastBytes = Index{1} << 25;
   struct statfs system {};
@@ -33,8 +40,15 @@ MappedFile::~MappedFile() {
   if (munmap(start_, bytes_) != 0) std::cerr << "strata: warning: cannot unmap the output\n";
 }
 
-void MappedFile::make_pages() {
-  making_pages_ = std::async(std::launch::async, [this] { file_.claim_space(bytes_); });
+void MappedFile::make_pages(bool writes_all) {
+  making_pages_ = std::async(std::launch::async, [this, writes_all] {
+    file_.claim_space(bytes_);
+    // A failure shows when the page is written.
+    if (writes_all)
+      share_among_cores(bytes_, 1, [&](Range share) {
+        for_each_piece(share, kMappedAtOnce, [&](Range some) { populate(some); });
+      });
+  });
 }
 
 /// Unlike touching a page, this reports a full file system and does not raise SIGBUS.

@@ -20,8 +20,8 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
 
-  /// Starts making the pages, while the caller goes on.
-  void make_pages();
+  /// Starts making the pages, while the caller goes on. A process that will write them all maps them too.
+  void make_pages(bool writes_all);
 
   void write(Index offset, std::span<const std::byte> bytes);
 

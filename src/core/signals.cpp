@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <set>
 
 #include "core/error.hpp"
 
@@ -39,7 +40,9 @@ void handle_signals() {
   set_handler(SIGUSR1, on_signal);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     // A signal that was ignored, as under nohup, stays so.
-    if (set_handler(number, on_signal) == SIG_IGN) set_handler(number, SIG_IGN);
+    static std::set<int> ignored;
+    if (set_handler(number, on_signal) == SIG_IGN) ignored.insert(number);
+    if (ignored.contains(number)) set_handler(number, SIG_IGN);
   }
   // A blocked signal stays blocked in every program that is started, unless a launcher steps in.
   sigset_t stops{};

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include <future>
+#include <exception>
 #include <vector>
 
 namespace strata {
@@ -13,11 +13,18 @@ void share_among_cores(Index count, Index item_bytes, const std::function<void(R
   cpu_set_t allowed{};
   const Index cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
   const auto threads = clamped<Index>(count * item_bytes / kLeastBytes, 1, lesser(cores, kMostThreads));
-  std::vector<std::future<void>> others;
-  for (Index thread = 1; thread < threads; ++thread)
-    others.push_back(std::async(std::launch::async, work, even_share({0, count}, threads, thread)));
-  work(even_share({0, count}, threads, 0));
-  for (std::future<void>& other : others) other.get();
+  std::vector<std::exception_ptr> failures(threads);
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+  for (Index thread = 0; thread < threads; ++thread) {
+    try {
+      work(even_share({0, count}, threads, thread));
+    } catch (...) {
+      failures[thread] = std::current_exception();
+    }
+  }
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 }  // namespace strata

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("STRATA", str(ROOT / "build/bin/strata"))
@@ -31,6 +32,9 @@ GEOMETRIES = {
     " --detector 40 14 --detector-roll 3",
     "laminography": "--lamino-angle 30 --detector 44 44",
 }
+
+PHANTOM = "0.02 0 0 0 8 7 6 20\n0.03 3 -2 1.5 2.6 2.6 2.6\n"
+GRID = "--size 40 37 29 --voxel-size 0.5"
 
 
 def wait_until(condition, seconds=120, pause=0.005):
@@ -117,10 +121,31 @@ class Strata:
         messages = [text for text in result.stderr.splitlines() if text.startswith("strata: error: ")]
         assert result.returncode == 2, result.stdout + result.stderr
         assert len(messages) == 1, result.stderr
-        assert ranks > 1 or result.stderr == messages[0] + "\n"
-        assert cause in messages[0]
+        assert ranks > 1 or result.stderr == messages[0] + "\n", result.stderr
+        assert cause in messages[0], messages[0]
         assert "Iteration" not in result.stdout
         assert sorted(Path().iterdir()) == before
+
+
+def simulate(strata, options, phantom=PHANTOM):
+    """Into scan.h5. Returns the true volume."""
+    Path("phantom.txt").write_text(phantom)
+    strata(f"simulate -o scan.h5 --overwrite --phantom phantom.txt {options}")
+    return read("scan.h5", "phantom/data")
+
+
+def assert_attenuation(volume, rel=0.02):
+    """Of PHANTOM's two parts, in voxels of 0.5."""
+    z, y, x = ((np.indices(volume.shape)[axis] - (volume.shape[axis] - 1) / 2) * 0.5 for axis in range(3))
+    for (at_x, at_y, at_z), attenuation in (((3, -2, 1.5), 0.05), ((-3, 2, -1.5), 0.02)):
+        near = (x - at_x) ** 2 + (y - at_y) ** 2 + (z - at_z) ** 2 < 1.2**2
+        assert volume[near].mean() == pytest.approx(attenuation, rel=rel)
+
+
+def radii(volume):
+    """Of a slice's voxels from its middle."""
+    rows, columns = volume.shape[-2:]
+    return np.hypot(*np.meshgrid(np.arange(columns) - (columns - 1) / 2, np.arange(rows) - (rows - 1) / 2))
 
 
 def trace(path="trace.json"):

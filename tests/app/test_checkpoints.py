@@ -227,3 +227,14 @@ def test_a_checkpoint_of_format_1_resumes(strata):
     residual = read("out.h5", "process/residual")
     assert error(volume, strata.result(recon)) < 1e-5
     np.testing.assert_allclose(residual, read("out.h5", "process/residual"), rtol=1e-5)
+
+
+@pytest.mark.parametrize("algorithm", ["cgls", "tv"])
+def test_the_other_solvers_checkpoints_of_format_1_resume(strata, algorithm):
+    """They are from this scan and command, with --checkpoint-every 3."""
+    write_scan("scan.h5", (np.arange(9 * 2 * 8) % 7).reshape(9, 2, 8).astype(np.float32), np.arange(9) * 20)
+    shutil.copy(ROOT / f"tests/stored/format1-{algorithm}.checkpoint", "stored")
+    recon = f"recon scan.h5 --algorithm {algorithm} --iterations 5"
+    volume = strata.result(f"{recon} --checkpoint stored --resume")
+    assert read("out.h5", "process/resumed_from") == 3
+    assert error(volume, strata.result(recon)) < 1e-5

@@ -7,20 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import GEOMETRIES, ROOT, attributes, error, read, write_scan
-
-PHANTOM = "0.02 0 0 0 8 7 6 20\n0.03 3 -2 1.5 2.6 2.6 2.6\n"
-GRID = "--size 40 37 29 --voxel-size 0.5"
-
-
-def simulate(strata, options):
-    Path("phantom.txt").write_text(PHANTOM)
-    strata(f"simulate -o scan.h5 --overwrite --phantom phantom.txt {options}")
-
-
-def mean_near(volume, point, radius=1.2):
-    z, y, x = ((np.indices(volume.shape)[axis] - (volume.shape[axis] - 1) / 2) * 0.5 for axis in range(3))
-    return volume[(x - point[0]) ** 2 + (y - point[1]) ** 2 + (z - point[2]) ** 2 < radius**2].mean()
+from support import GEOMETRIES, GRID, ROOT, assert_attenuation, attributes, error, read, simulate, write_scan
 
 
 @pytest.mark.parametrize(
@@ -35,8 +22,7 @@ def mean_near(volume, point, radius=1.2):
 def test_recovers_the_attenuation_of_an_asymmetric_phantom(each_backend, geometry):
     simulate(each_backend, f"{GRID} {geometry}")
     volume = each_backend.result(f"recon scan.h5 {GRID} --iterations 50")
-    assert mean_near(volume, (3, -2, 1.5)) == pytest.approx(0.05, rel=0.03)
-    assert mean_near(volume, (-3, 2, -1.5)) == pytest.approx(0.02, rel=0.03)
+    assert_attenuation(volume, rel=0.03)
     assert error(volume, read("scan.h5", "phantom/data")) < 0.2  # nearly all of it at the sharp edges
 
 

@@ -1,8 +1,8 @@
-"""Against what others made: ASTRA's results and a real scan."""
+"""Against what others made: ASTRA's and TomoPy's results, and a real scan."""
 
 import numpy as np
 import pytest
-from support import attributes, error, read
+from support import attributes, error, read, write_scan
 
 CASES = ["parallel", "cone_circular", "cone_helical_tilted", "laminography"]
 GRID = "--size 44 40 36 --voxel-size 0.5"
@@ -52,10 +52,13 @@ def filtered_back_projection(sinogram, degrees, center):
     return image * np.pi / len(degrees)
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_the_tooth_is_the_one_that_a_plain_fbp_shows(each_backend, data, ranks):
+@pytest.mark.parametrize(
+    ("algorithm", "ranks"),
+    [("sirt", 1), ("sirt", 2), ("fbp", 1), ("os-sart", 1), ("cgls", 1), ("mlem", 1), ("tv", 2)],
+)
+def test_the_tooth_is_the_one_that_a_plain_fbp_shows(each_backend, data, algorithm, ranks):
     path = data / "scans/tooth.h5"
-    volume = each_backend.result(f"recon {path} --center 295.9", ranks)
+    volume = each_backend.result(f"recon {path} --center 295.9 --algorithm {algorithm}", ranks)
     flat, dark = (read(path, f"exchange/data_{name}").mean(axis=0) for name in ("white", "dark"))
     line_integrals = -np.log((read(path) - dark) / (flat - dark))
 
@@ -66,3 +69,13 @@ def test_the_tooth_is_the_one_that_a_plain_fbp_shows(each_backend, data, ranks):
     for row in (0, 1):
         expected = filtered_back_projection(line_integrals[:, row], read(path, "exchange/theta"), 295.9)
         assert error(binned_middle(volume[row]), binned_middle(expected)) < 0.1
+
+
+@pytest.mark.parametrize("projector", ["fast", "matched", "rotate", "rotate --interpolation cubic"])
+def test_mlem_agrees_with_tomopy(each_backend, data, projector):
+    """TomoPy's projector has other weights, so the edges differ a little."""
+    folder = data / "tomopy"
+    write_scan("scan.h5", np.load(folder / "proj.npy"), np.load(folder / "angle.npy"), units="radians")
+    volume = each_backend.result(f"recon scan.h5 --algorithm mlem --iterations 4 --projector {projector}")
+    print(error(volume[:, ::-1], np.load(folder / "mlem.npy")))
+    assert error(volume[:, ::-1], np.load(folder / "mlem.npy")) < 0.03

@@ -34,7 +34,8 @@ const std::map<std::string, Expectation> kExpectations{
     {"cpu-matched", {2e-5, kAnyGeometry}},
     {"cuda-tensor-matched", {8e-4, {}}},
     {"cuda-tensor-matched-99k", {8e-4, {}}},
-    {"cuda-matched", {2e-5, kAnyGeometry}},
+    {"cuda-matched", {3e-4, kAnyGeometry}},
+    {"cuda-matched-full", {2e-5, kAnyGeometry}},
     {"rotate-nearest", {2e-2, kSlicewise}},  // a sample within rounding of a tie may go either way
     {"rotate-linear", {2e-5, kSlicewise}},
     {"rotate-cubic", {2e-5, kSlicewise}},

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "geometry/quarter_turns.hpp"
+#include "geometry/subsets.hpp"
 #include "mpi/exchange_plan.hpp"
 #include "planning/slab_cuts.hpp"
 #include "tests/support/problems.hpp"
@@ -34,6 +35,42 @@ TEST(Decomposition, GivesEachViewToOneGroupAndOneBatch) {
     }
     EXPECT_EQ(views.size(), count);
     for (Index view = 0; view < count; ++view) EXPECT_EQ(views.count(view), 1);
+  }
+}
+
+TEST(Decomposition, SpreadsSubsetsOverAnglesAndKeepsTheirQuarterTurns) {
+  constexpr Index kSubsets = 10;
+  Orbit orbit = cone_orbit({16, 4}, 360, 100);
+  std::shuffle(orbit.angles.begin(), orbit.angles.end(), std::mt19937());
+  Index before = -kSubsets / 2;
+  std::set<Index> used;
+  for (const std::vector<Index>& subset : ordered_subsets(geometry_of(orbit), kSubsets)) {
+    const auto degree = [&](Index view) { return std::llround(orbit.angles[view]) % kSubsets; };
+    const Index own = degree(subset.front());
+    EXPECT_EQ(std::ranges::count(subset, own, degree), 360 / kSubsets);
+    EXPECT_EQ(subset.size(), 360 / kSubsets);
+    EXPECT_GE(lesser(std::abs(own - before), kSubsets - std::abs(own - before)), 3);
+    used.insert(before = own);
+  }
+  EXPECT_EQ(used.size(), kSubsets);
+}
+
+TEST(Decomposition, GivesTheSameSubsetsOnAnyProcessGrid) {
+  const Subproblem whole = whole_problem(cone_orbit({16, 4}, 92, 100), {16, 16, 4, 1, {}});
+  for (const Index count : {3, 23, 92}) {
+    const Decomposition decomposition(whole.geometry, whole.grid, count);
+    std::vector<std::multiset<Index>> held(count);
+    for (Index group = 0; group < 3; ++group) {
+      const ViewGroup own = decomposition.view_group(3, group, {2});
+      for (Index batch = 0; batch < 2 * count; ++batch)
+        held[batch / 2].insert(own.views.begin() + own.batches.at(batch).first,
+                               own.views.begin() + own.batches.at(batch).end);
+    }
+    const auto subsets = ordered_subsets(whole.geometry, count);
+    for (Index subset = 0; subset < count; ++subset) {
+      EXPECT_FALSE(held[subset].empty());
+      EXPECT_EQ(held[subset], std::multiset(subsets[subset].begin(), subsets[subset].end()));
+    }
   }
 }
 
