@@ -165,7 +165,10 @@ def run_strata(
         "algorithm": arguments.algorithm,
         "backend": arguments.backend,
     }
-    deck |= {"edges": "zero"} if arguments.algorithm == "fbp" else {"iterations": ITERATIONS}
+    if arguments.algorithm == "fbp":
+        deck["edges"] = "zero"
+    else:
+        deck["iterations"] = ITERATIONS
     (folder / "deck.toml").write_text(
         "".join(f"{key} = {json.dumps(value)}\n" for key, value in deck.items())
     )

@@ -10,6 +10,9 @@ strata_layer(kokkos
   PRIVATELY strata_kokkos_library strata_fftw_library)
 # These let floor and sqrt vectorise and multiply-adds fuse. NaN and infinity keep their meaning.
 target_compile_options(strata_kokkos PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast -fopenmp-simd)
+# A pointwise loop vectorises only once its tests that hold for a whole row are moved out of it.
+set_source_files_properties(kokkos/kokkos_backend.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=max-unswitch-insns=600>)
 
 if(STRATA_HAS_CUDA)
   strata_layer(cuda

@@ -29,6 +29,6 @@ using Operation = std::variant<
     ScaleSpectra, StoreLinePairs,
     // Solvers, on volumes
     KeepLarger, InvertCoverage, Confine, Extrapolate, RaiseTo, MultiplyBy, FinishGradient, TurnDirection,
-    AddScaled, PrimalOfDual, AscendDual>;
+    AddScaled, PrimalOfDual<>, AscendDual<>>;
 
 }  // namespace strata

@@ -10,8 +10,6 @@
 
 namespace strata {
 
-inline constexpr int kRunLength = 64;
-
 /// Adjacent outputs that are summed together.
 struct alignas(Lanes) Run : std::array<float, kRunLength> {};
 

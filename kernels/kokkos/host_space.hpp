@@ -19,6 +19,9 @@ namespace strata {
 using Lanes = float __attribute__((vector_size(32), may_alias));
 inline constexpr int kLanes = 8;
 
+/// Adjacent sites that a vectorised loop takes at a time.
+inline constexpr int kRunLength = 64;
+
 /// Named in full, since a site's default execution space may be a GPU.
 using HostSpace = Kokkos::DefaultHostExecutionSpace;
 using HostRange = Kokkos::RangePolicy<HostSpace, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;

@@ -7,8 +7,6 @@
 namespace strata {
 namespace {
 
-constexpr int kRun = 64;
-
 /// What rays have given to a voxel, the next, and the two below them: one aligned addition for each ray.
 using Cell = float __attribute__((vector_size(16), may_alias));
 
@@ -35,8 +33,8 @@ STRATA_VECTORISED void spread_run(RayMap<float> map, float row, Range columns, c
   const auto top = static_cast<int>(patch.b.first - 1);
   const auto right = static_cast<float>(patch.a.end);
   const auto bottom = static_cast<float>(patch.b.end);
-  std::array<int, kRun> places;
-  alignas(Lanes) std::array<float, std::size_t{4} * kRun> shares;
+  std::array<int, kRunLength> places;
+  alignas(Lanes) std::array<float, std::size_t{4} * kRunLength> shares;
   for (int i = 0; i < count; ++i) {
     const Track<float> track = map(row, static_cast<float>(first + i));
     const float a = clamped(track.a + k * track.a_slope, -1.0F, right);
@@ -63,7 +61,7 @@ void spread_plane(const std::vector<DrivenView>& views, const ImageStack& scan, 
     for (Index row = box.rows.first; row < box.rows.end; ++row) {
       const float* line =
           scan.data + view.view * scan.layer_stride + (row - scan.rows.first) * scan.row_stride;
-      for_each_piece(box.columns, kRun, [&](Range columns) {
+      for_each_piece(box.columns, kRunLength, [&](Range columns) {
         spread_run(view.rays, static_cast<float>(row), columns, line + columns.first, patch, cells);
       });
     }

@@ -38,18 +38,19 @@ void start_kokkos() {
   static const Session session;
 }
 
-constexpr int kRun = 64;
-
-/// Calls `keep(place, operation, site)` for each site. Places repeat every kRun sites, so sums kept by place
-/// vectorise.
+/// Calls `keep(place, operation, site)` for each site. Places repeat every kRunLength sites, so sums kept by
+/// place vectorise.
 template <class Functor, class Keep>
 STRATA_VECTORISED void for_each_site(const Functor& functor, Extent extent, Range lines, Keep keep) {
   for (Index line = lines.first; line < lines.end; ++line) {
     const Index plane = line / extent.rows;
     const Index row = line % extent.rows;
     const auto at_site = for_row(functor, plane, row);
-    for (int first = 0; first < extent.columns; first += kRun) {
-      const int count = lesser(kRun, static_cast<int>(extent.columns) - first);
+    for (int first = 0; first < extent.columns; first += kRunLength) {
+      const int count = lesser(kRunLength, static_cast<int>(extent.columns) - first);
+#ifndef __clang__
+#pragma GCC ivdep  // sites never depend on each other
+#endif
       for (int place = 0; place < count; ++place)
         keep(place, at_site, Site{plane, row, first + place, line * extent.columns + first + place});
     }
@@ -74,7 +75,7 @@ void launch_on_host(const Functor& functor, Extent extent, double* sums, bool th
   } else {
     std::vector<Result> partial(shares);
     for_each_share([&](Index index) {
-      std::array<Result, kRun> by_place{};
+      std::array<Result, kRunLength> by_place{};
       for_each_site(functor, extent, share(index),
                     [&](int place, const auto& at_site, Site site) { by_place[place] += at_site(site); });
       for (const Result& sum : by_place) partial.at(index) += sum;

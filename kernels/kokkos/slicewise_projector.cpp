@@ -32,7 +32,7 @@ Index lines_per_batch(Index width, Index levels) {
   return clamped<Index>(levels * width / (Index{2} * kLanes * kWide * kLinesInCache), 2, 32) * kLinesInCache;
 }
 
-Index staged_floats(const TileLimits& limits) {
+Index staged_line_floats(const TileLimits& limits) {
   return largest_pass(limits, [](Index lines, Index width, Index levels) {
     return lesser(lines_per_batch(width, levels), lines) * (width + kBorder) * kLanes *
            (takes_wide_block(levels) ? kWide : 1);
@@ -112,15 +112,26 @@ void add_lines(const StagedLines& staged, int first, int count, const PointRow& 
   for (int n = 0; n < kLinesInCache; ++n) {
     const SliceLine line = n < count ? staged.lines[first + n] : SliceLine{0, 0, -1, 0};
     const int line_start = (n < count ? first + n : first) * staged.pitch() + 1;
-    const float sharpness = staged.sharpened && n < count ? hat_sharpness(line.per_p, line.per_q) : 1;
 #pragma omp simd
     for (int i = 0; i < kTileWidth; ++i) {
       const float position =
           clamped(line.position(row.p_at(first_point + i), row.q), -1.0F, static_cast<float>(staged.width));
       const float below = std::floor(position);
       starts[n][i] = (line_start + static_cast<int>(below)) * Vectors;
-      high_weights[n][i] = greater((1 - sharpness) + sharpness * (position - below), 0.0F);
-      low_weights[n][i] = greater(1 - sharpness * (position - below), 0.0F);
+      high_weights[n][i] = position - below;
+      low_weights[n][i] = 1 - (position - below);
+    }
+  }
+  if (staged.sharpened) {
+    for (int n = 0; n < lesser(count, kLinesInCache); ++n) {
+      const float sharpness = hat_sharpness(staged.lines[first + n].per_p, staged.lines[first + n].per_q);
+      for (auto* weights : {&low_weights[n], &high_weights[n]}) {
+        for (float& weight : *weights) {
+          // max(0, x) without a branch
+          const float narrowed = 1 - sharpness * (1 - weight);
+          weight = (narrowed + std::abs(narrowed)) / 2;
+        }
+      }
     }
   }
   const auto* data = reinterpret_cast<const Lanes*>(staged.data);
@@ -203,7 +214,7 @@ Fit HostSlicewiseProjector<Which>::fit(const Backend* /*backend*/, const Subprob
 
 template <Pair Which>
 Index HostSlicewiseProjector<Which>::workspace_bytes(const TileLimits& limits) {
-  return bytes_of<float>(staged_floats(limits));
+  return bytes_of<float>(staged_line_floats(limits));
 }
 
 template <Pair Which>
@@ -214,7 +225,7 @@ HostSlicewiseProjector<Which>::HostSlicewiseProjector(Backend& backend, const Su
       levels_(part),
       forward_(part, tiling.forward, slicewise_forward),
       back_(part, tiling.back, [](const Subproblem& some) { return slicewise_back(some, Which); }),
-      staged_(backend, staged_floats(limits_)) {}
+      staged_(backend, staged_line_floats(limits_)) {}
 
 template <Pair Which>
 void HostSlicewiseProjector<Which>::forward(const Tile& tile, const float* volume, float* scan,

@@ -34,8 +34,7 @@ Range SharedPlanner::block_from(Index first) const {
   return {first, world.max(end)};
 }
 
-const Layout& SharedPlanner::plan(Range slices) {
-  if (layout_ && layout_->slices() == slices) return *layout_;
+void SharedPlanner::make_plan(Range slices) {
   const Communicator& world = session_.world();
   world.agree([&] {
     if (world.rank() != 0) return;
@@ -47,14 +46,18 @@ const Layout& SharedPlanner::plan(Range slices) {
   if (layout_ && plan_ && plan_->layout.store.place != layout_->store.place)
     session_.log().line("Memory", memory_text(*plan_, whole_.grid));
   layout_ = Layout::from_bytes(world.broadcast(plan_ ? plan_->layout.to_bytes() : ""));
-  session_.facts().process_grid = layout_->process_grid;
   require_scratch(*layout_);
+}
+
+const Layout& SharedPlanner::plan(Range slices) {
+  if (!layout_ || layout_->slices() != slices) make_plan(slices);
+  session_.facts().process_grid = layout_->process_grid;
   // A rank with little to do waits for all of another's iteration, and for all of its reading or writing.
   constexpr double kSlowestFiles = 1e7;  // bytes a second and rank
   const auto file_bytes =
       static_cast<double>(bytes_of<float>(whole_.scan_extent().size() + whole_.volume_extent().size())) /
       static_cast<double>(ranks_);
-  session_.allow_waits_of(world.max(plan_ ? 20 * plan_->iteration_seconds() : 0.) +
+  session_.allow_waits_of(session_.world().max(plan_ ? 20 * plan_->iteration_seconds() : 0.) +
                           file_bytes / kSlowestFiles);
   return *layout_;
 }

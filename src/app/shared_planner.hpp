@@ -34,6 +34,7 @@ class SharedPlanner {
   void describe() const;
 
  private:
+  void make_plan(Range slices);
   void require_scratch(const Layout& layout) const;
 
   Session& session_;

@@ -123,7 +123,8 @@ void require_scan_axes(const hdf5::Reader& file, const std::string& path) {
 void require_volume_axes(const hdf5::Reader& file, const std::string& path) {
   if (lower_case(file.text(path, "axes").value_or("")).starts_with("theta")) {
     throw InputError(
-        "{} in {} is a scan, not a volume. Give a volume, or --dataset {} for a simulated scan's true volume",
+        "{} in {} is a scan, not a volume. Give a volume, or to 'strata project' --dataset {} for a "
+        "simulated scan's true volume",
         path, file.name(), kPhantomPath);
   }
 }

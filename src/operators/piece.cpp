@@ -19,7 +19,7 @@ Neighbours Piece::around(const Array& volume, Side side, const Array& halo) cons
   return {beside(volume), whole.rows.contains(row) ? beside(volume, {block.planes, {row, row + 1}}) : nullptr,
           whole.planes.contains(plane) ? beside(volume, {{plane, plane + 1}, block.rows})
                                        : beside(halo, {{0, 1}, block.rows}),
-          extent};
+          extent, side};
 }
 
 VoxelWeights Weights::beside(const Piece& piece) const {

@@ -76,6 +76,7 @@ Arc arc_of(const std::vector<double>& azimuths, double period, bool closed) {
   constexpr double kWidestFilledGap = 10;
   const double same = 0.1 * period / static_cast<double>(azimuths.size());
   std::vector<std::pair<double, Index>> sorted;
+  sorted.reserve(azimuths.size());
   // The odd start keeps regular angles away from the cut.
   for (const double azimuth : azimuths)
     sorted.emplace_back(std::fmod(azimuth + 360 + same / 3, period), count_of(sorted));

@@ -94,26 +94,25 @@ void TotalVariation::step(Index subset) {
 void TotalVariation::find_primal(Array& output) {
   const bool in_place = &output == &volume();
   store().visit(output, in_place ? Access::update : Access::write, [&](const Piece& piece) {
+    const float* dual_x = piece.beside(dual_[0]);
+    const Neighbours along_x{dual_x, nullptr, dual_x, piece.extent,
+                             Side::before};  // it needs no other row or slice
     const auto before = [&](const Array& component) {
       return piece.around(component, Side::before, dual_halo_);
     };
-    piece.run(PrimalOfDual{piece.values,
-                           in_place ? piece.values : piece.beside(volume()),
-                           piece.beside(*weights().slices),
-                           {piece.beside(dual_[0]), nullptr, nullptr, piece.extent},
-                           before(dual_[1]),
-                           before(dual_[2]),
-                           strength_of_subset(),
-                           settings().bounds});
+    piece.run(PrimalOfDual<>{piece.values, in_place ? piece.values : piece.beside(volume()),
+                             piece.beside(*weights().slices), along_x, before(dual_[1]), before(dual_[2]),
+                             strength_of_subset(), settings().bounds});
   });
 }
 
 void TotalVariation::ascend_dual() {
   projector().fetch_slice(primal_, Side::after, primal_halo_);
   store().visit(dual_[0], Access::update, [&](const Piece& piece) {
-    piece.run(AscendDual{piece.values, piece.to_change(dual_[1]), piece.to_change(dual_[2]),
-                         piece.around(primal_, Side::after, primal_halo_),
-                         piece.around(*weights().slices, Side::after, weights_halo_), strength_of_subset()});
+    piece.run(AscendDual<>{piece.values, piece.to_change(dual_[1]), piece.to_change(dual_[2]),
+                           piece.around(primal_, Side::after, primal_halo_),
+                           piece.around(*weights().slices, Side::after, weights_halo_),
+                           strength_of_subset()});
   });
   projector().fetch_slice(dual_[2], Side::before, dual_halo_);
 }

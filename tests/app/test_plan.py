@@ -51,8 +51,8 @@ def test_planned_traffic_is_what_mpi_counts(strata):
         pytest.skip("this MPI has no monitoring component")
     for rank, plan in enumerate(planned):
         lines = [line.split() for line in Path(f"sent.{rank}.prof").read_text().splitlines()]
-        # The last residual takes one more forward projection.
-        assert sum(int(words[3]) for words in lines if words[:1] == ["E"]) == 4 * plan["traffic_bytes"] > 0
+        # The first iteration projects nothing forward, and the last residual does.
+        assert sum(int(words[3]) for words in lines if words[:1] == ["E"]) == 3 * plan["traffic_bytes"] > 0
 
 
 def test_planned_memory_is_near_what_the_process_takes(strata):

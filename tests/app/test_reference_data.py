@@ -77,5 +77,4 @@ def test_mlem_agrees_with_tomopy(each_backend, data, projector):
     folder = data / "tomopy"
     write_scan("scan.h5", np.load(folder / "proj.npy"), np.load(folder / "angle.npy"), units="radians")
     volume = each_backend.result(f"recon scan.h5 --algorithm mlem --iterations 4 --projector {projector}")
-    print(error(volume[:, ::-1], np.load(folder / "mlem.npy")))
     assert error(volume[:, ::-1], np.load(folder / "mlem.npy")) < 0.03

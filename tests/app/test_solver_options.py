@@ -209,7 +209,7 @@ def test_bad_solver_options_are_refused(strata):
         "--pad 1e9": "--pad is",
         "--offset-weights on": "full turn",
         "--start absent.h5": "cannot open",
-        "--start scan.h5": "axes",
+        "--start scan.h5": "not a volume",
         "--start small.h5": "3 x 3 x 2",
         "--start mm.h5": "lengths in mm",
         "--start nan.h5": "not finite",

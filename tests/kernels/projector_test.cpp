@@ -179,7 +179,7 @@ TEST_P(Projectors, MatchedPairsPassTheDotProductTest) {
         }
         const auto dot = [](const std::vector<float>& a, const std::vector<float>& b) {
           return std::inner_product(a.begin(), a.end(), b.begin(), 0., std::plus(),
-                                    std::multiplies<double>());
+                                    [](double x, double y) { return x * y; });
         };
         std::vector<float> in_scan, in_volume;
         for (unsigned i = 0; i < kProducts * kProducts; ++i) {

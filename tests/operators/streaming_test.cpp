@@ -49,7 +49,7 @@ class Streaming : public BackendTest {
     Array streamed_volume = array_of(store, slab, volume);
     Array streamed_scan = array_of(store, views, std::vector<float>(views.size(), NAN));
     const Array offsets = array_of(store, views, scan);
-    streamed.forward({}, streamed_volume, streamed_scan, [&](const Piece& piece) {
+    streamed.forward({0, views.planes}, streamed_volume, streamed_scan, [&](const Piece& piece) {
       piece.run(AddWeighted{piece.values, piece.beside(offsets), {}});
     });
     std::vector<float> actual = values_of(streamed_scan);
@@ -59,7 +59,7 @@ class Streaming : public BackendTest {
     const Range equal{slab.planes / 3, slab.planes};
     const std::vector<float> stored = noise((equal.first + 1) * slab.plane_size(), 3);
     const Array weights = array_of(store, {equal.first + 1, slab.rows, slab.columns}, stored);
-    streamed.back({}, {}, offsets, streamed_volume, {&weights, equal}, {});
+    streamed.back({0, views.planes}, {}, offsets, streamed_volume, {&weights, equal}, {});
     actual = values_of(streamed_volume);
     std::vector<float> expected = back(*whole, part, scan);
     for (Index i = 0; i < slab.size(); ++i) {
