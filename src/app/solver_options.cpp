@@ -86,7 +86,7 @@ void resolve_solver_options(Options& options, Remarks& remarks) {
   if (algorithm == "cgls" || algorithm == "tv") options.projector = options.projector.value_or("matched");
   if (algorithm == "cgls" && options.projector != "matched")
     remarks.warnings.emplace_back(
-        "CGLS stalls early without an exact transpose. --projector matched has one");
+        "CGLS stalls or strays without an exact transpose. --projector matched has one");
 }
 
 }  // namespace strata

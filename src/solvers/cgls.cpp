@@ -51,7 +51,9 @@ double Cgls::iterate() {
   const auto in_scan = take_ray_sums(2);
   const double curvature = in_scan[0] + damping * in_volume[0];
   const double slope = in_scan[1] - damping * in_volume[1];
-  const double step = curvature == 0 ? 0 : slope / curvature;
+  // The slope is |s| too. Once the two disagree, the gradient is mostly the projectors' error, and steps
+  // along it would only grow what the scan cannot see.
+  const double step = std::abs(slope - norm) >= norm / 2 ? 0 : slope / curvature;
   converged_ = step * slope <= least_gain_ ? 1 : 0;
 
   // x += step p, and r -= step A p

@@ -130,7 +130,7 @@ class Strata:
 def simulate(strata, options, phantom=PHANTOM):
     """Into scan.h5. Returns the true volume."""
     Path("phantom.txt").write_text(phantom)
-    strata(f"simulate -o scan.h5 --overwrite --phantom phantom.txt {options}")
+    strata(f"simulate -o scan.h5 --overwrite --backend cpu --phantom phantom.txt {options}")
     return read("scan.h5", "phantom/data")
 
 

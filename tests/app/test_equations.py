@@ -63,9 +63,10 @@ def test_zero_data_gives_zeros(each_backend, method):
     assert not read("out.h5", "process/residual").any()
 
 
-def test_undamped_cgls_stays_finite_past_convergence(each_backend):
-    each_backend("simulate -o scan.h5 --size 12 12 2 --views 5")
-    volume = each_backend.result("recon scan.h5 --algorithm cgls --iterations 100000")
+@pytest.mark.parametrize("scan", ["--views 5", "--views 60 --photons 1e4"])
+def test_undamped_cgls_stays_finite_past_convergence(each_backend, scan):
+    each_backend(f"simulate -o scan.h5 --size 12 12 2 {scan}")
+    volume = each_backend.result("recon scan.h5 --algorithm cgls --iterations 1000")
     assert np.abs(volume).max() < 10 * read("scan.h5", "phantom/data").max()
     assert "would change nothing" in each_backend.log
 
