@@ -181,6 +181,7 @@ ForwardWindows plan_axis(const Subproblem& part, const std::vector<RowOfRays>& v
   for (const std::vector<RowOfRays>* order : {&std::as_const(by_angle), &views}) {
     for (int block_rows = 8; block_rows >= 2; block_rows /= 2) {
       const std::vector<RowOfRays> rows = grouped(*order, part, block_rows);
+      if (rows.size() > 2 * views.size()) continue;  // more than is planned for; pairs never are
       if (best.try_shape(forward_source(rows.data(), part.grid, part.rows), planes,
                          {part.rows.size(), count_of(rows), part.geometry.detector.columns}, block_rows)) {
         best_rows = rows;

@@ -26,6 +26,11 @@ ROTATING = [
 ONE_OF_EACH = ["fbp", *(f"{name} --iterations 4" for name in ("os-sart", "cgls", "mlem", "tv"))]
 
 
+def tolerance(strata, method):
+    """Conjugate gradients magnify any difference in rounding."""
+    return strata.tolerance * (5 if "cgls" in method else 1)
+
+
 def briefly(method, iterations=5):
     return f"recon scan.h5 {GRID} --algorithm {method}" + (
         "" if "fbp" in method else f" --iterations {iterations}"
@@ -52,7 +57,7 @@ def test_recovers_the_attenuation_with_its_defaults(each_backend, method, geomet
 @pytest.mark.parametrize(
     ("method", "geometry"),
     [(method, CONE) for method in ["fbp", *ITERATIVE]]
-    + [(method, PARALLEL) for method in ("fbp", "cgls", "tv", ROTATING[1])]
+    + [(method, PARALLEL) for method in ("fbp", "cgls", "cgls --precision full", "tv", ROTATING[1])]
     + [("os-sart --subsets 7 --projector matched", GEOMETRIES["helical"])],
 )
 def test_agrees_on_two_and_three_ranks(each_backend, method, geometry):
@@ -61,7 +66,7 @@ def test_agrees_on_two_and_three_ranks(each_backend, method, geometry):
     expected, residual = each_backend.result(recon), read("out.h5", "process/residual")
     for ranks, groups in ((2, 2), (3, 1)):
         volume = each_backend.result(f"{recon} --view-groups {groups} {each_backend.transport}", ranks)
-        assert error(volume, expected) < each_backend.tolerance
+        assert error(volume, expected) < (1e-5 if "full" in method else tolerance(each_backend, method))
         np.testing.assert_allclose(
             read("out.h5", "process/residual"), residual, rtol=10 * each_backend.tolerance
         )
@@ -73,7 +78,7 @@ def test_a_job_that_does_not_fit_gives_the_same_volume(each_backend, method, geo
     simulate(each_backend, f"{GRID} {geometry} --photons 1e5")
     recon = briefly(method, 3)
     expected = each_backend.result(recon)
-    assert error(each_backend.result(f"{recon} --memory 200KiB"), expected) < each_backend.tolerance
+    assert error(each_backend.result(f"{recon} --memory 200KiB"), expected) < tolerance(each_backend, method)
     assert "streaming" in each_backend.log or "blocks" in each_backend.log
     assert peak_memory(each_backend.log)[0] <= 200 * 1024
 
