@@ -76,6 +76,12 @@ RunState Checkpoints::resume() {
   const RunState& run = record_.run;
   world_.agree([&] {
     require_same_run(stored, record_.identity, run.block.first > 0, path());
+    if ((options.tolerance || options.time_limit) && run.block.size() < solved().nz) {
+      throw InputError(
+          "the checkpoint {} is of a job in blocks of slices, which must all have the same iterations. Leave "
+          "out --tolerance and --time-limit",
+          path());
+    }
     if (run.iteration() > options.iterations.value_or(1)) {
       throw InputError(
           "the checkpoint {} is at iteration {}, beyond --iterations {}. Give more iterations, or another "

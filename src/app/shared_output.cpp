@@ -7,7 +7,7 @@ namespace strata {
 namespace {
 
 std::map<std::string, Index> lay_out(PendingFile& file, const SharedOutput::Arrays& arrays,
-                                     const Options& options) {
+                                     const Options& options, bool may_map) {
   const std::string& destination = options.output.value();
   Index bytes = 0;
   for (const auto& [path, extent] : arrays) bytes += bytes_of<float>(extent.size());
@@ -20,7 +20,7 @@ std::map<std::string, Index> lay_out(PendingFile& file, const SharedOutput::Arra
   } catch (const RunError& error) {
     throw InputError("{}. Write {} elsewhere", error.what(), destination);
   }
-  if (!MappedFile::suits(file.file(), bytes)) file.claim_space();
+  if (!may_map || !MappedFile::suits(file.file(), bytes)) file.claim_space();
   return byte_offsets;
 }
 
@@ -36,15 +36,17 @@ SharedOutput::SharedOutput(Session& session, const Options& options, const Array
       throw InputError("the output {} is the input. Give another name", destination_.string());
     if (options.resume) PendingFile::remove_leftovers(destination_);
   });
+  // Only a GPU outruns plain writes, and mapped pages would count against a limit on memory.
+  const bool may_map = !session.backend().computes_on_host() && !options.memory && !options.host_memory;
   file_.emplace(world, Destination{destination_, options.overwrite},
-                [&](PendingFile& file) { byte_offsets_ = lay_out(file, arrays, options); });
+                [&](PendingFile& file) { byte_offsets_ = lay_out(file, arrays, options, may_map); });
   Index end = 0;
   for (const auto& [path, extent] : arrays) {
     byte_offsets_[path] = world.max(byte_offsets_[path]);
     end = greater(end, byte_offsets_[path] + bytes_of<float>(extent.size()));
   }
   world.agree([&] {
-    if (!MappedFile::suits(file_->file(), end)) return;
+    if (!may_map || !MappedFile::suits(file_->file(), end)) return;
     mapped_.emplace(file_->file(), end);
     if (world.rank() == 0) mapped_->make_pages(world.size() == 1);
   });

@@ -222,6 +222,7 @@ def test_a_checkpoint_of_format_1_resumes(strata):
     for path in (ROOT / "tests/stored").glob("format1.checkpoint*"):
         shutil.copy(path, ".")
     recon = "recon scan.h5 --iterations 4 --min 0"
+    strata.refuses(f"{recon} -o out.h5 --checkpoint format1.checkpoint --resume --tolerance 0.5", "in blocks")
     volume = strata.result(f"{recon} --checkpoint format1.checkpoint --resume")
     assert "after iteration 2, with" in strata.log
     residual = read("out.h5", "process/residual")

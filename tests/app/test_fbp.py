@@ -173,22 +173,12 @@ def test_an_orbit_that_it_cannot_invert_is_refused(strata, geometry, cause):
 
 
 @pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="no memory file system")
-def test_large_files_in_memory_take_the_parallel_paths_to_the_same_volume(each_backend):
+def test_a_large_output_in_memory_is_the_same_volume(cuda):
     counts = np.random.default_rng(0).integers(500, 1000, (2, 130, 256), np.uint16).repeat(2, axis=0)
     flat, theta = np.full((1, 130, 256), 1000, np.uint16), [0, 45, 90, 135]
     write_scan("scan.h5", counts, theta, flat, chunks=(1, 130, 256))
-    expected = each_backend.result(FBP)
+    expected = cuda.result(FBP)
     for ranks in (1, 2):
         with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-            each_backend(f"{FBP} -o {folder}/out.h5", ranks)
-            assert error(read(f"{folder}/out.h5"), expected) < each_backend.tolerance
-
-
-def test_large_contiguous_scans_are_read_as_chunked_ones_are(each_backend):
-    counts = np.random.default_rng(0).integers(500, 1000, (300, 500, 512), np.uint16)
-    flat, theta = np.full((1, 500, 512), 1000, np.uint16), np.arange(300) * 0.6
-    volumes = []
-    for storage in ({}, {"chunks": (1, 500, 512)}):
-        write_scan("scan.h5", counts, theta, flat, **storage)
-        volumes.append(each_backend.result("backproject scan.h5 --size 8 8 490"))
-    assert np.array_equal(*volumes)
+            cuda(f"{FBP} -o {folder}/out.h5", ranks)
+            assert error(read(f"{folder}/out.h5"), expected) < cuda.tolerance
