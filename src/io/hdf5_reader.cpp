@@ -82,7 +82,7 @@ std::string Dataset::type_name() const {
 }
 
 bool Dataset::read_directly(std::int64_t type, Range planes, Range rows, std::byte* destination) const {
-  constexpr Index kLeastBytes = Index{1} << 22;
+  constexpr Index kLeastBytes = Index{1} << 20;
   const Index row_bytes = extent().columns * static_cast<Index>(H5Tget_size(type));
   if (planes.size() * rows.size() * row_bytes < kLeastBytes) return false;
   const haddr_t start = H5Dget_offset(handle_.id());
