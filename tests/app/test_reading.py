@@ -132,8 +132,8 @@ def test_inspect_describes_a_scan_that_recon_would_refuse(strata):
 
 def test_a_large_contiguous_scan_is_read_as_a_chunked_one_is(strata):
     """Its bytes are read past HDF5, so it is also put behind a link and a user block."""
-    counts = np.random.default_rng(0).integers(500, 1000, (300, 500, 512), np.uint16)
-    flat, theta = np.full((1, 500, 512), 1000, np.uint16), np.arange(300) * 0.6
+    counts = np.random.default_rng(0).integers(500, 1000, (100, 500, 512), np.uint16)
+    flat, theta = np.full((1, 500, 512), 1000, np.uint16), np.arange(100) * 1.8
     write_scan("chunked.h5", counts, theta, flat, chunks=(1, 500, 512))
     Path("raw").mkdir()
     write_scan("raw/linked.h5", counts[:1], theta, flat)
@@ -143,6 +143,7 @@ def test_a_large_contiguous_scan_is_read_as_a_chunked_one_is(strata):
         del file["exchange/data"]
         file["exchange/data"] = h5py.ExternalLink("frames.h5", "frames")
     volumes = [
-        strata.result(f"backproject {name} --size 8 8 490") for name in ("chunked.h5", "raw/linked.h5")
+        strata.result(f"recon {name} --size 8 8 490 --iterations 1")
+        for name in ("chunked.h5", "raw/linked.h5")
     ]
     assert np.array_equal(*volumes)
