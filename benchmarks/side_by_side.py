@@ -43,7 +43,8 @@ GEOMETRY_KEYS += ["lamino_angle", "size", "voxel_size"]
 ASTRA_NAMES = {"sirt": "SIRT3D_CUDA", "cgls": "CGLS3D_CUDA", "fbp": "FDK_CUDA"}
 ITERATIONS = 2
 SLICES_IN_2D = 3
-WORST_DIFFERENCE = 0.03
+# CGLS has the transpose in Strata and not in ASTRA, which on noise accounts for 0.03 by itself.
+WORST_DIFFERENCE = {"sirt": 0.03, "fbp": 0.03, "cgls": 0.06}
 
 
 def peak_gpu_memory(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -268,7 +269,8 @@ def main() -> None:
         print(describe(records[-1]), flush=True)
         if arguments.json:
             arguments.json.write_text(json.dumps(records, indent=1))
-    if any(not record["astra"]["difference"] < WORST_DIFFERENCE for record in records if "astra" in record):
+    worst = WORST_DIFFERENCE[arguments.algorithm]
+    if any(not record["astra"]["difference"] < worst for record in records if "astra" in record):
         raise SystemExit("the volumes differ, so the times do not compare")
 
 

@@ -35,8 +35,7 @@ DistributedProblem::DistributedProblem(SharedPlanner& planner, Range slices, std
 }
 
 Index DistributedProblem::spare_bytes(const Array& held) const {
-  const Holding holding{share_.slab, share_.rows, share_.view_count(), exchange_size_};
-  return planner_.planner().model().memory_bytes(layout_, holding) - owned_rows_.size() -
+  return planner_.planner().model().memory_bytes(layout_, holding()) - owned_rows_.size() -
          Store::workspace_bytes(layout_.store) -
          (layout_.store.streams() ? 0 : bytes_of<float>(held.extent().size()));
 }
@@ -51,7 +50,8 @@ LinearSystem DistributedProblem::system() {
                         model.needs().subsets};
     std::unique_ptr<LocalOperator> local;
     if (streams) {
-      local = std::make_unique<StreamedOperator>(*store_, model.kind(), part_, share_.batches, layout_.stream,
+      local = std::make_unique<StreamedOperator>(*store_, model.kind(), part_, share_.batches,
+                                                 model.batch_views(layout_, holding()), layout_.stream,
                                                  stages.subsets);
     } else {
       local = std::make_unique<ResidentOperator>(*store_, model.kind(), part_, stages);

@@ -35,6 +35,8 @@ class DistributedProblem {
   }
 
  private:
+  Holding holding() const { return {share_.slab, share_.rows, share_.view_count(), exchange_size_}; }
+
   SharedPlanner& planner_;
   Layout layout_;
   Index rank_;

@@ -49,9 +49,8 @@ void File::write(Index offset, std::span<const std::byte> bytes) {
   }
 }
 
-void File::claim_space(Range bytes) {
-  if (!bytes.empty() && fallocate(descriptor_, 0, bytes.first, bytes.size()) != 0 && errno != EOPNOTSUPP)
-    fail("make room in");
+void File::claim_space(Index bytes) {
+  if (bytes > 0 && fallocate(descriptor_, 0, 0, bytes) != 0 && errno != EOPNOTSUPP) fail("make room in");
 }
 
 void File::flush() {

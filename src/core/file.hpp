@@ -22,8 +22,8 @@ class File {
   void read(Index offset, std::span<std::byte> bytes) const;
   void write(Index offset, std::span<const std::byte> bytes);
 
-  /// Has the file system set aside these bytes if it can, so that a full disk or a quota shows now.
-  void claim_space(Range bytes);
+  /// Has the file system set aside this length if it can, so that a full disk or a quota shows now.
+  void claim_space(Index bytes);
 
   /// Returns when what was written is on the disk.
   void flush();

@@ -41,19 +41,13 @@ MappedFile::~MappedFile() {
 }
 
 void MappedFile::make_pages(bool writes_all) {
-  // A failure to map shows when the page is written.
-  const auto map = [this](Range part) {
-    share_among_cores(part.size(), 1, [&](Range share) {
-      for_each_piece(share.shifted(part.first), kMappedAtOnce, [&](Range some) { populate(some); });
-    });
-  };
-  making_pages_ = std::async(std::launch::async, [this, writes_all, map] {
-    constexpr Index kPart = Index{1} << 28;
-    std::future<void> mapping;
-    for_each_piece({0, bytes_}, kPart, [&](Range part) {
-      file_.claim_space(part);
-      if (writes_all) mapping = std::async(std::launch::async, map, part);
-    });
+  making_pages_ = std::async(std::launch::async, [this, writes_all] {
+    file_.claim_space(bytes_);
+    // A failure shows when the page is written.
+    if (writes_all)
+      share_among_cores(bytes_, 1, [&](Range share) {
+        for_each_piece(share, kMappedAtOnce, [&](Range some) { populate(some); });
+      });
   });
 }
 

@@ -74,7 +74,7 @@ void PendingFile::require_space(Index bytes) const {
 
 void PendingFile::claim_space() {
   try {
-    file().claim_space({0, static_cast<Index>(fs::file_size(temporary_))});
+    file().claim_space(static_cast<Index>(fs::file_size(temporary_)));
   } catch (const RunError& error) {
     throw InputError("{}. Free some space, or write the {} elsewhere", error.what(), destination_.noun);
   }

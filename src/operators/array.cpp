@@ -15,7 +15,7 @@ std::unique_ptr<File> make_scratch_file(const std::filesystem::path& folder, Ind
   try {
     auto file = std::make_unique<File>(path, File::Mode::create);
     std::filesystem::remove(path);
-    file->claim_space({0, bytes});
+    file->claim_space(bytes);
     return file;
   } catch (const RunError& error) {
     throw InputError(

@@ -25,12 +25,13 @@ Index StreamedOperator::workspace_bytes(const StreamShape& shape, const TileLimi
 }
 
 StreamedOperator::StreamedOperator(Store& store, const ProjectorKind& kind, const Subproblem& part,
-                                   std::span<const Range> batches, const StreamShape& shape, Index subsets)
+                                   std::span<const Range> batches, Index batch_views,
+                                   const StreamShape& shape, Index subsets)
     : store_(store),
       slab_(part.slab),
       rows_(part.rows),
       slice_rows_(part.grid.ny),
-      limits_(stream_limits(shape, part.grid, slab_.size(), part.scan_extent(), longest(batches))),
+      limits_(stream_limits(shape, part.grid, slab_.size(), part.scan_extent(), batch_views)),
       slots_(slots_for(shape, limits_)),
       buffer_(store.backend(), greater(slots_[0].floats(), slots_[1].floats())),
       loader_(store.backend()) {

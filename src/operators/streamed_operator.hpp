@@ -15,8 +15,11 @@ class StreamedOperator final : public LocalOperator {
   /// Beside the projector's.
   static Index workspace_bytes(const StreamShape& shape, const TileLimits& limits);
 
+  /// `batch_views` is the plan's bound on a batch. Tiles sized for shorter ones would get more rows than
+  /// planned.
   StreamedOperator(Store& store, const ProjectorKind& kind, const Subproblem& part,
-                   std::span<const Range> batches, const StreamShape& shape, Index subsets = 1);
+                   std::span<const Range> batches, Index batch_views, const StreamShape& shape,
+                   Index subsets = 1);
 
   void forward(Range views, const Array& volume, Array& scan, const Step& finish) override;
   void back(Range views, Range slices, const Array& scan, Array& volume, const Weights& weights,

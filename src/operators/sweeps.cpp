@@ -51,12 +51,6 @@ void add_forward_sweeps(std::vector<Sweep>& sweeps, const Subproblem& part, cons
 
 }  // namespace
 
-Index longest(std::span<const Range> ranges) {
-  Index most = 0;
-  for (const Range& range : ranges) most = greater(most, range.size());
-  return most;
-}
-
 TileLimits stream_limits(const StreamShape& shape, const Grid& grid, Index slices, Extent scan,
                          Index batch_views) {
   const auto levels = [&](Index floats, Index level_size, Index all, Index step) {

@@ -50,6 +50,4 @@ TileLimits stream_limits(const StreamShape& shape, const Grid& grid, Index slice
 Sweeps plan_sweeps(const Subproblem& part, std::span<const Range> batches, const StreamShape& shape,
                    const TileLimits& limits);
 
-Index longest(std::span<const Range> ranges);
-
 }  // namespace strata

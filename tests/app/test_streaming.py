@@ -95,3 +95,11 @@ def test_a_grid_taller_than_the_detector_is_solved_in_blocks(strata):
 @pytest.mark.parametrize("size", ["262144", "256K", "256kib", "'256 KiB'", "0.25M", "262.144kB", "2.62144e5"])
 def test_sizes_as_people_type_them(strata, size):
     assert "; 256.00 KiB a rank" in strata(f"plan --problem cone-512 --size 32 32 32 --memory {size}")
+
+
+def test_batches_shorter_than_planned_take_no_more_memory(strata):
+    """66 views make batches of 32 and 34, where the plan allows for 36."""
+    strata("simulate -o scan.h5 --size 40 37 29 --sod 90 --sdd 200 --detector 44 34 --views 66")
+    for kibibytes in (84, 132, 172, 216):
+        strata.result(f"recon scan.h5 --size 40 37 29 --iterations 1 --memory {kibibytes}KiB")
+        assert peak_memory(strata.log)[0] <= kibibytes * 1024

@@ -39,7 +39,7 @@ class Streaming : public BackendTest {
                 {random() % 2 == 0 ? Place::host : Place::scratch,
                  greater(slab.columns, views.columns) * up_to(90), 1},
                 ::testing::TempDir());
-    StreamedOperator streamed(store, kind, part, batches, shape);
+    StreamedOperator streamed(store, kind, part, batches, batches.front().size(), shape);
     const auto whole = kind.make(part, {{whole_tile(part)}, {whole_tile(part)}});
     // Tiles move the origin of the GPU's fixed-point positions, and with it their rounding.
     const double tolerance = kind.full_precision ? 2e-5 : 3e-3;
