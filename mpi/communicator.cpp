@@ -43,6 +43,8 @@ MpiSession::MpiSession() {
     by_default("OMPI_MCA_pml", "ob1");
     by_default("OMPI_MCA_btl", "self");
     by_default("HWLOC_PLUGINS_PATH", "");
+    // All lone ranks of a user would share one, and each remove it under the others as it ends.
+    by_default("OMPI_MCA_orte_create_session_dirs", "0");
   }
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided), "starting");

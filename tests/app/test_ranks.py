@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -157,3 +158,8 @@ def test_ranks_that_share_a_gpu_use_mpi(each_backend):
         ["env", "CUDA_VISIBLE_DEVICES=0", *command], capture_output=True, text=True, check=True
     )
     assert "joined by MPI" in log.stdout
+
+
+def test_lone_runs_at_the_same_time_do_not_disturb_each_other(strata):
+    with ThreadPoolExecutor(8) as pool:
+        assert {run.returncode for run in pool.map(strata.attempt, ["--version"] * 100)} == {0}
