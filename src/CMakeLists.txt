@@ -23,12 +23,27 @@ strata_layer(operators
 
 strata_layer(io
   SOURCES io/checkpoint_file.cpp io/checksum.cpp
-          io/hdf5_handle.cpp io/hdf5_reader.cpp io/hdf5_writer.cpp io/layout.cpp io/number_table.cpp
-          io/pending_file.cpp io/phantom_file.cpp io/preview.cpp io/scan_file.cpp io/stored_volume.cpp
-  USES strata_operators
+          io/hdf5_handle.cpp io/hdf5_links.cpp io/hdf5_reader.cpp io/hdf5_writer.cpp io/layout.cpp
+          io/number_table.cpp io/pending_file.cpp io/phantom_file.cpp io/picture.cpp io/preview.cpp
+          io/stored_volume.cpp io/tiff.cpp io/volume_formats.cpp
+  USES strata_operators TIFF::TIFF
   PRIVATELY HDF5::HDF5 MPI::MPI_CXX PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json) # a parallel HDF5's header includes mpi.h
 
-strata_layer(preprocess SOURCES preprocess/load_scan.cpp USES strata_io)
+strata_layer(formats
+  SOURCES formats/data_exchange.cpp formats/file_series.cpp formats/flexray.cpp formats/frames.cpp
+          formats/hdf5_fields.cpp formats/hdf5_frames.cpp formats/mrc_scan.cpp formats/nexus.cpp formats/nikon.cpp
+          formats/raw_frames.cpp formats/samples.cpp formats/scan.cpp formats/scanner_settings.cpp
+          formats/skyscan.cpp formats/tiff_frames.cpp formats/tiff_scan.cpp
+  USES strata_io)
+
+strata_layer(preprocess
+  SOURCES preprocess/blocks.cpp preprocess/correct_frames.cpp preprocess/load_scan.cpp preprocess/phase_filter.cpp
+          preprocess/scan_checksum.cpp preprocess/stripe_filter.cpp
+  USES strata_formats)
+
+strata_layer(calibrate
+  SOURCES calibrate/find_axis.cpp calibrate/mirror_match.cpp calibrate/opposite_views.cpp
+  USES strata_preprocess)
 
 strata_layer(solvers
   SOURCES solvers/cgls.cpp solvers/fbp.cpp solvers/fbp_weights.cpp solvers/iterative_solver.cpp
@@ -43,14 +58,15 @@ strata_layer(planning
 
 strata_layer(app
   SOURCES app/backproject.cpp app/bench.cpp app/bench_problems.cpp app/bench_session.cpp
-          app/benchmark.cpp app/checkpoint_timer.cpp app/checkpoints.cpp app/command_line.cpp
+          app/benchmark.cpp app/center.cpp app/checkpoint_timer.cpp app/checkpoints.cpp app/command_line.cpp
           app/deck.cpp app/distributed_problem.cpp app/inspect.cpp app/options.cpp
-          app/plan.cpp app/plan_inputs.cpp app/project.cpp app/quantities.cpp
-          app/rank_player.cpp app/recon.cpp app/run_identity.cpp app/scan_to_volume.cpp
+          app/output_format.cpp app/plain_solve.cpp app/plan.cpp app/plan_inputs.cpp app/project.cpp app/quantities.cpp
+          app/rank_player.cpp app/recon.cpp app/run_identity.cpp
+          app/scan_input.cpp app/scan_options.cpp app/scan_to_volume.cpp
           app/session.cpp app/setup.cpp app/shared_file.cpp app/shared_output.cpp
           app/shared_planner.cpp app/simulate.cpp app/solver_choice.cpp app/solver_options.cpp
-          app/start_volume.cpp app/trace_file.cpp
-  USES strata_preprocess strata_planning strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>
+          app/start_volume.cpp app/trace_file.cpp app/volume_export.cpp
+  USES strata_calibrate strata_planning strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>
   PRIVATELY CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 
 add_executable(strata app/main.cpp)

@@ -53,6 +53,15 @@ class Queue {
   virtual void launch(const Operation& operation, Extent extent, double* sums) = 0;
 };
 
+/// The shortest that is quick to transform, and a multiple of 16.
+inline Index quick_fft_length(Index least) {
+  for (Index power = 16;; power *= 2) {
+    for (const Index factor : {4, 5, 6}) {
+      if (factor * power >= least) return factor * power;
+    }
+  }
+}
+
 /// Unnormalised Fourier transforms in place, of lines of interleaved complex floats in compute memory.
 class LineFft {
  public:

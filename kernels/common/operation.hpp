@@ -8,8 +8,10 @@
 #include "kernels/common/correction.hpp"
 #include "kernels/common/filter_operations.hpp"
 #include "kernels/common/phantom_operations.hpp"
+#include "kernels/common/phase_operations.hpp"
 #include "kernels/common/ray_operations.hpp"
 #include "kernels/common/rotate_operations.hpp"
+#include "kernels/common/stripe_operations.hpp"
 #include "kernels/common/tv_operations.hpp"
 #include "kernels/common/voxel_operations.hpp"
 
@@ -19,7 +21,11 @@ using Operation = std::variant<
     // Arrays
     Fill, FillNoise, AddWeighted, PackLines, AddLines, UnpackLines,
     // Making and loading scans
-    ProjectPhantom, SamplePhantom, Correct<float>, Correct<std::uint16_t>, Resample,
+    ProjectPhantom, SamplePhantom, Correct<float>, Correct<std::uint16_t>, RemoveZingers, Harden, Resample,
+    LoadFramePairs, TransposePairs, DampSpectra, StoreFramePairs,
+    // Stripes
+    MeasureRestlessness, MarkDeadColumns, FillDeadColumns, OrderPlanes, AverageLevels, FindJumps,
+    FindSharedJumps, SumJumps, MoveToMedian, LimitMoves, MapLevels,
     // Projectors
     RotateAndSum<1>, RotateAndSum<2>, RotateAndSum<4>, SmearAndRotateBack<1>, SmearAndRotateBack<2>,
     SmearAndRotateBack<4>,

@@ -4,10 +4,11 @@
 namespace strata {
 
 void run_backproject(const Communicator& world, Options options) {
-  ScanToVolume job(world, std::move(options), {},
-                   [](Options& /*options*/, const Setup& setup, Remarks& /*remarks*/) {
-                     return Task{setup.geometry(), setup.grid, {}, {.separates = true}};
-                   });
+  ScanToVolume job(
+      world, std::move(options), {}, [](Options& /*options*/, const Setup& setup, Remarks& /*remarks*/) {
+        return Task{
+            setup.geometry(), setup.grid, {}, {.workspace_bytes = setup.loading_bytes, .separates = true}};
+      });
   for (Range block; block.end < job.setup().grid.nz;) {
     block = job.planner().block_from(block.end);
     DistributedProblem problem(job.planner(), block);

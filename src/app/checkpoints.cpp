@@ -1,7 +1,9 @@
 #include "app/checkpoints.hpp"
 
 #include "app/checkpoint_timer.hpp"
+#include "app/output_format.hpp"
 #include "core/text.hpp"
+#include "io/layout.hpp"
 #include "io/pipeline.hpp"
 
 namespace strata {
@@ -10,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path checkpoint_path(const Options& options) {
-  fs::path beside_output = options.output.value() + ".checkpoint";
+  fs::path beside_output = output_path(options) += ".checkpoint";
   std::error_code absent;
   if (!options.checkpoint) return beside_output;
   return fs::is_directory(*options.checkpoint, absent) ? *options.checkpoint / beside_output.filename()

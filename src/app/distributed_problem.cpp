@@ -1,5 +1,6 @@
 #include "app/distributed_problem.hpp"
 
+#include "io/pipeline.hpp"
 #include "operators/resident_operator.hpp"
 #include "operators/streamed_operator.hpp"
 
@@ -75,6 +76,22 @@ LinearSystem DistributedProblem::system() {
           owned_rows_.data(),
           links_->in_first_group(),
           [&world = session.world()](double value) { return world.sum(value); }};
+}
+
+void DistributedProblem::hand_over(const Array& volume, const TakeSlices& take) const {
+  Session& session = planner_.session();
+  session.world().agree([&] {
+    session.profile().measure(Phase::write, [&] {
+      download(
+          session.backend(), volume, slices_to_write(), file_buffer_bytes(),
+          [&](Range slices, std::span<const float> values) {
+            if (!all_finite(values))
+              throw RunError(
+                  "the volume overflowed, and is not written. Check --values, and the scale of the data");
+            take(share().slab.first + slices.first, values);
+          });
+    });
+  });
 }
 
 }  // namespace strata

@@ -17,7 +17,6 @@ class DistributedProblem {
   Store& store() { return *store_; }
   const GridLinks& links() const { return *links_; }
   const std::vector<std::uint8_t>& owned_rows() const { return exchange_.owned_rows; }
-  const std::uint8_t* owned_rows_in_compute_memory() const { return owned_rows_.data(); }
 
   /// The planned memory that is still free while the rank holds only `held`.
   Index spare_bytes(const Array& held) const;
@@ -33,6 +32,11 @@ class DistributedProblem {
     return even_share({0, share_.slab.size()}, layout_.process_grid.view_groups,
                       layout_.process_grid.group_of(rank_));
   }
+
+  using TakeSlices = std::function<void(Index first, std::span<const float> values)>;
+
+  /// Collective. Each of the problem's slices goes to `take` on one rank.
+  void hand_over(const Array& volume, const TakeSlices& take) const;
 
  private:
   Holding holding() const { return {share_.slab, share_.rows, share_.view_count(), exchange_size_}; }

@@ -6,7 +6,7 @@ namespace strata {
 namespace {
 
 struct Findings {
-  ScanFile scan;
+  Scan scan;
   std::optional<Values> values;
   std::optional<Setup> setup;
   Remarks remarks;
@@ -14,7 +14,8 @@ struct Findings {
 
 /// What a scan lacks is a finding here, not an error, unless the user's own options are at fault.
 Findings examine(Options& options) {
-  Findings found{ScanFile(options.input.value()), {}, {}, {}};
+  Findings found{open_scan(options), {}, {}, {}};
+  const Scan& scan = found.scan;
   const auto or_warn = [&](bool lacks, auto find) {
     try {
       find();
@@ -23,33 +24,38 @@ Findings examine(Options& options) {
       found.remarks.warnings.emplace_back(error.what());
     }
   };
-  or_warn(!options.values,
-          [&] { found.values = resolve_values(found.scan, stated_values(options), found.remarks); });
-  Remarks unused;
-  const GeometrySpec stored = read_geometry(found.scan.file(), unused);
-  or_warn(!options.angles && !options.vectors && stored.angles.empty() && stored.vectors.empty(), [&] {
-    found.setup = setup_for_reading(options, found.scan, found.remarks);
+  if (scan.obstacle) found.remarks.warnings.push_back(*scan.obstacle);
+  if (scan.extent().plane_size() == 0) {
+    append(found.remarks, scan.remarks);
+    return found;
+  }
+  or_warn(!options.values, [&] { found.values = values_of(options, scan, found.remarks); });
+  const GeometrySpec& stored = scan.geometry;
+  const bool lacks_angles = stored.vectors.empty() && count_of(stored.angles) != scan.extent().planes;
+  or_warn(!options.angles && !options.vectors && lacks_angles, [&] {
+    found.setup = setup_for_reading(options, scan, found.remarks);
     remark_on_arc(found.setup->resolved, found.remarks);
   });
   return found;
 }
 
 Json as_json(const Findings& found) {
-  const Extent extent = found.scan.projections().extent();
-  Json json{{"file", found.scan.file().name()},
-            {"views", extent.planes},
-            {"rows", extent.rows},
-            {"columns", extent.columns},
-            {"sample_type", found.scan.projections().type_name()},
-            {"flats", frame_count(found.scan.flats())},
-            {"darks", frame_count(found.scan.darks())}};
+  const Scan& scan = found.scan;
+  const Extent extent = scan.extent();
+  Json json{
+      {"file", scan.name}, {"format", scan.format}, {"readable", !scan.obstacle}, {"views", extent.planes}};
+  if (extent.plane_size() > 0)
+    json.update(
+        {{"rows", extent.rows}, {"columns", extent.columns}, {"sample_type", scan.projections->type.name()}});
+  json.update({{"flats", scan.flat_count()}, {"darks", frame_count(scan.darks)}});
+  if (scan.open_beam) json["open_beam"] = *scan.open_beam;
   if (found.values) json["values"] = name_of(*found.values);
+  const GeometrySpec& spec = found.setup ? found.setup->resolved.spec : scan.geometry;
+  if (!spec.angles.empty()) json["angles"] = spec.angles;
+  add_orbit(json, spec.orbit);
   if (found.setup) {
-    const GeometrySpec& spec = found.setup->resolved.spec;
     json["geometry"] = name_of(found.setup->geometry().beam);
     json["length_units"] = found.setup->resolved.unit();
-    if (!spec.angles.empty()) json["angles"] = spec.angles;
-    add_orbit(json, spec.orbit);
     add_grid(json, found.setup->grid);
   }
   json["assumptions"] = found.remarks.assumptions;
@@ -66,7 +72,11 @@ void run_inspect(const Communicator& world, Options options) {
     if (options.json) return print(as_json(found));
     const Log log(true);
     describe(log, found.scan, found.values);
-    if (found.setup) describe(log, *found.setup);
+    if (found.setup) {
+      describe(log, *found.setup);
+    } else if (!found.scan.geometry.angles.empty()) {
+      log.line("Geometry", orbit_text(found.scan.geometry));
+    }
     describe(log, found.remarks);
   });
 }

@@ -31,6 +31,9 @@ ExitStatus run(const Communicator& world, int argc, const char* const* argv) {
     case Command::inspect:
       run_inspect(world, options);
       break;
+    case Command::center:
+      run_center(world, options);
+      break;
     case Command::plan:
       run_plan(world, options);
       break;

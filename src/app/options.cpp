@@ -1,5 +1,7 @@
 #include "app/options.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "app/bench_problems.hpp"
@@ -60,14 +62,69 @@ class TableBuilder {
 };
 
 const std::vector kWriters{Command::recon, Command::simulate, Command::project, Command::backproject};
+const std::vector kScanReaders{Command::recon, Command::backproject, Command::inspect, Command::center};
 const std::vector kProjecting{Command::recon, Command::project, Command::backproject, Command::bench};
+
+void add_reading_options(TableBuilder& table, Options& o) {
+  table.group("Reading");
+  const auto add = [&](const char* name, OptionSpec::Target target, const char* form, const char* help) {
+    table.add(kScanReaders, name, target, form, help);
+  };
+  add("values", &o.values, "counts|transmission|line-integrals",
+      "What the pixels are [counts if there are flats, else line integrals]");
+  add("flats", &o.flats, "WHERE",
+      "A file, a folder, a pattern in quotes, a dataset, or FILE:DATASET [the scan's own]");
+  add("darks", &o.darks, "WHERE", "Likewise");
+  add("open-beam", &o.open_beam, "COUNTS", "One level in place of flats");
+  add("dataset", &o.dataset, "PATH", "HDF5: where the images are");
+  add("key-dataset", &o.key_dataset, "PATH",
+      "HDF5: where their keys are (0 view, 1 flat, 2 dark, 3 invalid)");
+  add("angle-dataset", &o.angle_dataset, "PATH", "HDF5: where the angles are");
+  add("sinograms", &o.sinograms, "true|false", "Each image is one row, with a view on each line");
+  add("use-views", &o.use_views, "LIST", "Only these, from 0, as 0:900 or ::2 [all]");
+  add("drop-views", &o.drop_views, "LIST", "Not these, as 7,20:25");
+  add("rows", &o.rows, "FIRST:END", "Crop the detector; END is left out");
+  add("columns", &o.columns, "FIRST:END", "Likewise");
+  add("bin", &o.bin, "N", "Average N x N pixels [1]");
+
+  table.group("Corrections");
+  add("air", &o.air, "FIRST:END", "Columns in the open beam, which cancel its drift or stand in for flats");
+  add("air-rows", &o.air_rows, "FIRST:END", "Their rows [the middle 32]");
+  add("zingers", &o.zingers, "THRESHOLD",
+      "Replace a pixel whose line integral is this far from its neighbours' median");
+  add("paganin", &o.paganin, "DELTA/BETA", "Phase retrieval for this material");
+  add("energy", &o.energy, "KEV", "For --paganin [the file's]");
+  add("distance", &o.distance, "MM", "For --paganin, from sample to detector [the file's, or sdd - sod]");
+  add("beam-hardening", &o.beam_hardening, "C1,C2,...", "Replace the line integral b by C1 b + C2 b^2 + ...");
+  add("rings", &o.rings, "none|sorting|large|all",
+      "Remove narrow stripes, dead and large ones, or both [none]");
+  add("ring-width", &o.ring_width, "COLUMNS",
+      "Of the median for narrow stripes [a 32nd of the detector, from 3 to 21]");
+}
+
+void add_output_options(TableBuilder& table, Options& o) {
+  using enum Command;
+  table.group("Output");
+  table.add({simulate, project}, "output", &o.output, "FILE", "The HDF5 file to write");
+  table.add({recon, backproject}, "output", &o.output, "FILE",
+            "HDF5, or NAME.tif, NAME.mrc, or NAME/ for a TIFF file a slice");
+  table.add({recon, backproject}, "bits", &o.bits, "8|16|32", "TIFF: integers or floats [32]");
+  table.add({recon, backproject}, "window", &o.window, "LOW HIGH",
+            "The values that the integers span [the volume's extremes]");
+  table.add({center}, "output", &o.output, "FILE", "The PNG file of a sweep");
+  table.add({center}, "sweep", &o.sweep, "FIRST:LAST[:STEP]",
+            "Centres to show, with both ends [around the one found]");
+  table.add({center}, "slice", &o.slice, "Z", "The slice to show [the middle]");
+}
 
 void add_solver_options(TableBuilder& table, Options& o) {
   using enum Command;
   table.group("Solver");
+  table.add({center}, "algorithm", &o.algorithm, "sirt|os-sart|cgls|mlem|tv|fbp",
+            "The method of a sweep [fbp]");
   table.add({recon, bench}, "algorithm", &o.algorithm, "sirt|os-sart|cgls|mlem|tv|fbp",
             "The method; fbp is FDK for cone beam [sirt]");
-  table.add({recon}, "iterations", &o.iterations, "N",
+  table.add({recon, center}, "iterations", &o.iterations, "N",
             "Iterations, at most [sirt 100, cgls 20; over the subsets: os-sart 100, mlem 40, tv 200]");
   table.add({recon}, "tolerance", &o.tolerance, "RESIDUAL",
             "Stop once |b - A x| / |b| is down to this [none]");
@@ -94,7 +151,7 @@ void add_solver_options(TableBuilder& table, Options& o) {
             "tv and cgls: trust each ray by the light that got through");
   table.add({recon}, "offset-weights", &o.offset_weights, "auto|on|off",
             "Fade out the overlap of an offset-axis turn [auto]");
-  table.add({recon}, "filter", &o.filter, "ramp|shepp-logan|cosine|hamming|hann|parzen",
+  table.add({recon, center}, "filter", &o.filter, "ramp|shepp-logan|cosine|hamming|hann|parzen",
             "fbp: from the sharpest to the smoothest [ramp]");
   table.add({recon}, "edges", &o.edges, "extend|zero", "fbp: how rows go on beyond the detector [extend]");
 }
@@ -103,8 +160,9 @@ void add_solver_options(TableBuilder& table, Options& o) {
 void add_running_options(TableBuilder& table, Options& o) {
   using enum Command;
   table.group("Running");
-  table.add(kWriters, "overwrite", &o.overwrite, "true|false", "Replace the output if it exists");
-  table.add({recon, simulate, project, backproject, bench}, "backend", &o.backend, "auto|cuda|cpu",
+  table.add({recon, simulate, project, backproject, center}, "overwrite", &o.overwrite, "true|false",
+            "Replace the output if it exists");
+  table.add({recon, simulate, project, backproject, center, bench}, "backend", &o.backend, "auto|cuda|cpu",
             "Where to compute [cuda if every rank finds a GPU]");
   table.add(kProjecting, "transport", &o.transport, "auto|nccl|mpi",
             "How ranks exchange data [nccl if every rank has its own GPU]");
@@ -121,7 +179,8 @@ void add_running_options(TableBuilder& table, Options& o) {
             "End the job when a rank waits this long for another [10m, and more for a large job]");
   table.add(kWriters, "trace", &o.trace, "FILE",
             "Write each rank's times, memory and traffic as a Chrome trace");
-  table.add({inspect, plan, bench}, "json", &o.json, "true|false", "Print one JSON object and nothing else");
+  table.add({inspect, center, plan, bench}, "json", &o.json, "true|false",
+            "Print one JSON object and nothing else");
 
   table.group("Checkpoints");
   table.add({recon}, "checkpoint", &o.checkpoint, "PATH",
@@ -151,6 +210,9 @@ int OptionSpec::value_count() const {
 }
 
 void OptionSpec::assign(const std::vector<std::string>& words, const std::string& where) const {
+  // A deck may have a list where the command line has commas.
+  if (words.size() > 1 && (form == "LIST" || form.ends_with(",...")))
+    return assign({fmt::format("{}", fmt::join(words, ","))}, where);
   if (count_of(words) != value_count())
     throw InputError("{} has {}. Give {}", where, counted(count_of(words), "value"), form);
   std::visit(
@@ -159,7 +221,11 @@ void OptionSpec::assign(const std::vector<std::string>& words, const std::string
           *value = checked_text(*this, words.front(), where) == "true";
         } else if constexpr (std::is_same_v<T, Options::Text>) {
           *value = checked_text(*this, words.front(), where);
-        } else if constexpr (std::is_same_v<T, Options::Real> || std::is_same_v<T, Options::Count>) {
+        } else if constexpr (std::is_same_v<T, Options::Real>) {
+          *value = form.ends_with("|auto") && lower_case(words.front()) == "auto"
+                       ? kToBeFound
+                       : parsed<double>(words.front(), where);
+        } else if constexpr (std::is_same_v<T, Options::Count>) {
           *value = parsed<typename T::value_type>(words.front(), where);
         } else {
           value->clear();
@@ -171,18 +237,17 @@ void OptionSpec::assign(const std::vector<std::string>& words, const std::string
 
 std::vector<OptionSpec> option_table(Options& o) {
   using enum Command;
-  const std::vector all{recon, simulate, project, backproject, inspect, bench};
-  const std::vector scan_readers{recon, backproject, inspect};
+  const std::vector all{recon, simulate, project, backproject, inspect, center, bench};
   const std::vector scan_writers{simulate, project, plan, bench};
   TableBuilder table(o.command);
 
   table.group("Files");
-  table.add(scan_readers, "scan", &o.input, "FILE", "The scan: Data Exchange HDF5");
+  table.add(kScanReaders, "scan", &o.input, "PATH",
+            "The scan: HDF5, NeXus, TIFF, MRC, or a scanner's folder");
   table.add({project}, "volume", &o.input, "FILE", "The volume: HDF5, as [z][y][x]");
-  table.add(kWriters, "output", &o.output, "FILE", "The HDF5 file to write");
   table.add({project}, "dataset", &o.dataset, "PATH", "Where the volume is in its file [/exchange/data]");
-  table.add(scan_readers, "values", &o.values, "counts|transmission|line-integrals",
-            "What the pixels are [counts if there are flats, else line integrals]");
+  add_output_options(table, o);
+  add_reading_options(table, o);
 
   table.group("Benchmark");
   table.add({plan}, "problem", &o.problem, bench_problem_names(),
@@ -200,17 +265,26 @@ std::vector<OptionSpec> option_table(Options& o) {
   table.add(scan_writers, "views", &o.views, "N",
             "Number of views [1.5 a column, over 180 degrees if that is enough, else 360]");
   table.add(scan_writers, "detector", &o.detector, "COLS ROWS", "Detector size [the grid's]");
-  for (const OrbitField& field : kOrbitFields)
-    table.add(all, field.name, &(o.orbit.*field.member), field.unit, field.help);
+  table.add(kScanReaders, "reverse", &o.reverse, "true|false", "The sample turned the other way");
+  for (const OrbitField& field : kOrbitFields) {
+    const bool is_center = field.member == &OrbitNumbers::center;
+    table.add(is_center ? std::vector{simulate, project, bench} : all, field.name, &(o.orbit.*field.member),
+              field.unit, field.help);
+  }
+  table.add(
+      {recon, backproject, inspect}, "center", &o.orbit.center, "COLUMN|auto",
+      "Column of the raw image, from 0, onto which the axis projects [the file's; else recon finds it]");
   table.add(
       all, "vectors", &o.vectors, "FILE",
       "Any geometry, 12 numbers a view: source or ray direction, detector centre, column step, row step");
 
   table.group("Grid");
-  table.add({recon, simulate, backproject, inspect, bench}, "size", &o.size, "NX NY NZ",
+  table.add({recon, simulate, backproject, inspect, center, bench}, "size", &o.size, "NX NY NZ",
             "Voxels [enough to cover the scanned field]");
   table.add(all, "voxel-size", &o.voxel_size, "MM", "Voxel edge [pixel / magnification]");
   table.add(all, "origin", &o.origin, "X Y Z", "Centre of the grid [0 0 0]");
+  table.add({recon, backproject, inspect}, "slices", &o.slices, "FIRST:END",
+            "Only these slices of the grid; END is left out [all]");
   table.add({recon}, "mask", &o.mask, "none|circle", "Solve only within the inscribed cylinder [none]");
 
   add_solver_options(table, o);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <variant>
@@ -11,7 +12,7 @@
 
 namespace strata {
 
-enum class Command { recon, simulate, project, backproject, inspect, plan, bench };
+enum class Command { recon, simulate, project, backproject, inspect, center, plan, bench };
 
 struct CommandInfo {
   Command command;
@@ -32,6 +33,8 @@ inline constexpr std::array kCommands{
                 "strata backproject scan.h5 -o volume.h5"},
     CommandInfo{Command::inspect, "inspect", "Show what is found in a scan, and what is assumed",
                 "strata inspect scan.h5"},
+    CommandInfo{Command::center, "center", "Find the rotation axis, or show one slice at many centres",
+                "strata center scan.h5 --sweep 290:300:0.5 -o centres.png"},
     CommandInfo{Command::plan, "plan",
                 "Show how a reconstruction would be spread over ranks, and what it would take",
                 "strata plan scan.h5 --ranks 16 --backend cuda"},
@@ -40,6 +43,9 @@ inline constexpr std::array kCommands{
 };
 
 inline const CommandInfo& info_of(Command command) { return kCommands.at(static_cast<std::size_t>(command)); }
+
+/// The centre, after --center auto.
+inline constexpr double kToBeFound = NAN;
 
 /// An empty value was not given. Commands fill in what they resolve, for the stored settings.
 struct Options {
@@ -52,7 +58,23 @@ struct Options {
   bool overwrite = false;
   bool json = false;
 
+  Text bits;
+  std::vector<double> window;
+
+  Text key_dataset, angle_dataset, flats, darks, use_views, drop_views, rows, columns;
+  Real open_beam;
+  Count bin;
+  bool sinograms = false;
+
+  Text air, air_rows, beam_hardening, rings;
+  Real zingers, paganin, energy, distance;
+  Count ring_width;
+
+  Text sweep;
+  Count slice;
+
   Text geometry, angles, vectors;
+  bool reverse = false;
   OrbitNumbers orbit;
   std::vector<Index> detector;
   Count views;
@@ -60,6 +82,7 @@ struct Options {
   std::vector<Index> size;
   Real voxel_size;
   std::vector<double> origin;
+  Text slices;
 
   Text algorithm, projector, interpolation, precision, mask;
   Text filter, edges, offset_weights, start, time_limit;
@@ -100,7 +123,7 @@ struct OptionSpec {
   bool is_positional() const { return name == "scan" || name == "volume"; }
 
   /// Whether it shapes the result, and so belongs in the settings that repeat a run on any machine.
-  bool is_stored() const { return group != "Running" && group != "Checkpoints" && name != "output"; }
+  bool is_stored() const { return group != "Running" && group != "Checkpoints" && group != "Output"; }
 
   int value_count() const;
 

@@ -57,7 +57,9 @@ Setup setup_of(Options& options, Remarks& remarks) {
   }
   if (options.views || !options.detector.empty())
     throw InputError("--views and --detector are for --problem, and a scan has its own. Leave them out");
-  return setup_for_reading(options, ScanFile(*options.input), remarks);
+  const Scan scan = open_scan(options);
+  if (scan.extent().size() == 0) throw InputError("{}", scan.obstacle.value());
+  return setup_for_reading(options, scan, remarks);
 }
 
 struct Forecast {

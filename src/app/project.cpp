@@ -5,6 +5,7 @@
 #include "app/setup.hpp"
 #include "app/shared_output.hpp"
 #include "geometry/validate.hpp"
+#include "io/layout.hpp"
 #include "io/pipeline.hpp"
 
 namespace strata {
@@ -73,7 +74,7 @@ void run_project(const Communicator& world, Options options) {
     make_absolute(options.input);
     options.dataset = options.dataset.value_or(kDataPath);
     dataset.emplace(file.dataset(*options.dataset));
-    require_volume_axes(file, *options.dataset);
+    refuse_scan(file, *options.dataset);
     setup = setup_from_volume(options, file, dataset->extent(), remarks);
   });
   SharedPlanner planner(session, options, setup.geometry(), setup.grid, {});

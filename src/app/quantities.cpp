@@ -32,11 +32,33 @@ double with_unit(const std::string& text, const std::map<std::string, double>& u
   return unit == units.end() ? NAN : amount(text.substr(0, split)) * unit->second;
 }
 
+std::vector<std::string> parts_of(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text + separator);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(trimmed(part, " "));
+  return parts;
+}
+
 std::vector<double> amounts(const std::string& text, char separator) {
   std::vector<double> values;
-  std::istringstream parts(text + separator);
-  for (std::string part; std::getline(parts, part, separator);) values.push_back(amount(part));
+  for (const std::string& part : parts_of(text, separator)) values.push_back(amount(part));
   return values;
+}
+
+/// The range and the step of "N" or "FIRST:END[:STEP]"; nothing unless it has some of `count` things and no
+/// more.
+std::optional<std::pair<Range, Index>> stepped_range(const std::string& text, Index count) {
+  const std::vector<std::string> parts = parts_of(text, ':');
+  std::array numbers{0., static_cast<double>(count), 1.};
+  if (parts.size() > numbers.size() || text.empty()) return std::nullopt;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (!parts[i].empty()) numbers.at(i) = amount(parts[i]);
+    if (!(numbers.at(i) == std::floor(numbers.at(i)) && numbers.at(i) < kLargest)) return std::nullopt;
+  }
+  const Range range{static_cast<Index>(numbers[0]),
+                    static_cast<Index>(parts.size() == 1 ? numbers[0] + 1 : numbers[1])};
+  if (range.empty() || range.end > count || numbers[2] < 1) return std::nullopt;
+  return std::pair(range, static_cast<Index>(numbers[2]));
 }
 
 double clock_seconds(const std::string& text) {
@@ -83,6 +105,39 @@ std::vector<Index> parse_indices(const std::string& text, const char* flag) {
     if (!(value == std::floor(value) && value < kLargest))
       throw InputError("{} is '{}'. Give whole numbers with commas between them", flag, text);
     indices.push_back(static_cast<Index>(value));
+  }
+  return indices;
+}
+
+std::vector<double> parse_reals(const std::string& text, char separator, const char* flag) {
+  std::vector<double> values;
+  for (const std::string& part : parts_of(text, separator)) {
+    values.push_back(parse_number(part).value_or(NAN));
+    if (!std::isfinite(values.back()))
+      throw InputError("{} is '{}'. Give numbers with '{}' between them", flag, text, separator);
+  }
+  return values;
+}
+
+Range parse_range(const std::string& text, Index count, const char* flag) {
+  const auto range = stepped_range(text, count);
+  if (!range || range->second != 1)
+    throw InputError("{} is '{}'. Give FIRST:END within 0:{}, where END is left out", flag, text, count);
+  return range->first;
+}
+
+std::vector<Index> parse_selection(const std::string& text, Index count, const char* flag) {
+  std::vector<bool> chosen(count);
+  for (const std::string& part : parts_of(text, ',')) {
+    const auto range = stepped_range(part, count);
+    if (!range)
+      throw InputError("{} has '{}'. Give numbers or FIRST:END[:STEP] within 0:{}, with commas between them",
+                       flag, part, count);
+    for (Index i = range->first.first; i < range->first.end; i += range->second) chosen[i] = true;
+  }
+  std::vector<Index> indices;
+  for (Index i = 0; i < count; ++i) {
+    if (chosen[i]) indices.push_back(i);
   }
   return indices;
 }

@@ -6,6 +6,8 @@
 
 #include "app/deck.hpp"
 #include "io/number_table.hpp"
+#include "preprocess/blocks.hpp"
+#include "preprocess/scan_checksum.hpp"
 
 namespace strata {
 namespace {
@@ -35,20 +37,25 @@ bool same_setting(const std::string& one, const std::string& other) {
 
 RunIdentity identity_of(ScanToVolume& job) {
   const Communicator& world = job.session().world();
+  const Extent extent = job.input().used().extent();
   Checksum own = 0;
   const Index spare_bytes = world.min(job.planner().planner().model().machine().memory);
   world.agree([&] {
     job.session().profile().measure(Phase::checkpoint, [&] {
-      own =
-          checksum_of_scan(job.scan(), {job.planner().seen_rows(), world.size(), world.rank(), spare_bytes});
+      const Range seen = job.planner().seen_rows();
+      const Index bin = job.setup().binning.rows;
+      const Range rows = with_margin({seen.first * bin, seen.end * bin},
+                                     rows_reached(job.input().corrections()), extent.rows);
+      if (!seen.empty())
+        own = checksum_of_scan(job.input().used(), {rows, world.size(), world.rank(), spare_bytes});
     });
   });
   RunIdentity identity = settings_of(job.options());
-  for (const char* key : {"scan", "angles", "vectors", "precision", "tolerance", "time-limit"})
+  for (const char* key :
+       {"scan", "flats", "darks", "angles", "vectors", "precision", "tolerance", "time-limit"})
     identity.erase(key);
   identity.try_emplace("projector", "fast");
   if (identity.contains("start") && identity["start"] != "fbp") identity["start"] = "a file";
-  const Extent extent = job.scan().projections().extent();
   identity[kDataKey] =
       fmt::format("{} {} {} {}", extent.planes, extent.rows, extent.columns, world.wrapping_sum(own));
   identity[kViewsKey] = std::to_string(checksum_of_views(job.setup().resolved.spec));

@@ -2,24 +2,19 @@
 
 #include <algorithm>
 
+#include "app/quantities.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "geometry/default_grid.hpp"
 #include "geometry/orbit.hpp"
 #include "geometry/validate.hpp"
 #include "io/number_table.hpp"
+#include "preprocess/load_scan.hpp"
 
 namespace strata {
 namespace {
 
 constexpr Index kDefaultSide = 128;
-
-std::vector<double> read_numbers(const std::string& path, Index per_line, const std::string& row_help) {
-  std::vector<double> numbers;
-  for (const auto& row : read_number_table(path, per_line, per_line, row_help))
-    numbers.insert(numbers.end(), row.begin(), row.end());
-  return numbers;
-}
 
 /// `views` is the length of a FIRST:LAST range.
 GeometrySpec stated_geometry(Options& options, Index views, Remarks& remarks) {
@@ -65,39 +60,75 @@ Setup with_grid(Options& options, ResolvedGeometry resolved) {
   options.size = {grid.nx, grid.ny, grid.nz};
   options.voxel_size = grid.voxel;
   options.origin = {grid.origin.x, grid.origin.y, grid.origin.z};
-  return {std::move(resolved), grid};
+  return {std::move(resolved), grid, grid, {}, {}, {}};
 }
 
-std::string orbit_text(const ResolvedGeometry& resolved) {
-  const GeometrySpec& spec = resolved.spec;
-  if (spec.angles.empty()) return "vectors of " + spec.vectors_source;
-  std::string text = fmt::format("{:g} to {:g} degrees", spec.angles.front(), spec.angles.back());
-  for (const OrbitField& field : kOrbitFields) {
-    if (const auto value = spec.orbit.*field.member) text += fmt::format(", {} {:g}", field.name, *value);
+ResolvedGeometry geometry_of_file(Options& options, const Scan& scan, Remarks& remarks) {
+  GeometrySpec stated = stated_geometry(options, scan.extent().planes, remarks);
+  GeometrySpec stored = scan.geometry;
+  const bool finds_axis = stated.orbit.center && std::isnan(*stated.orbit.center);
+  if (finds_axis) stated.orbit.center = stored.orbit.center = stored.orbit.detector_roll = std::nullopt;
+  for (GeometrySpec* spec : {&stated, &stored}) {
+    for (double& angle : spec->angles) angle = options.reverse ? 0 - angle : angle;
   }
-  return text;
+  ResolvedGeometry resolved = resolve_geometry(stated, stored, scan.extent(), remarks);
+  if (resolved.spec.angles.empty() && (finds_axis || options.reverse)) {
+    throw InputError(
+        "the geometry is the vectors of {}, which fix the axis and its sense. Give an orbit with --angles",
+        resolved.spec.vectors_source);
+  }
+  if (!resolved.has_center) {
+    remarks.assumptions.push_back(
+        fmt::format("the axis is at the middle column, {}{} (--center)", resolved.spec.orbit.center.value(),
+                    options.command == Command::backproject ? "" : ", until recon finds it"));
+  }
+  return resolved;
+}
+
+template <class T>
+void keep_only(std::vector<T>& items, const std::vector<Index>& kept) {
+  if (items.empty()) return;
+  for (std::size_t i = 0; i < kept.size(); ++i) items[i] = items[kept[i]];
+  items.resize(kept.size());
 }
 
 }  // namespace
 
-void make_absolute(Options::Text& path) { path = std::filesystem::absolute(path.value()).string(); }
+Setup setup_for_reading(Options& options, const Scan& scan, Remarks& remarks) {
+  const Extent file = scan.extent();
+  append(remarks, scan.remarks);
+  ResolvedGeometry resolved = geometry_of_file(options, scan, remarks);
+  Selection selection = selection_of(options, file);
+  const Pick& pick = selection.pick;
+  air_of(options, file);  // only to check it
+  Corrections corrections = corrections_of(options, scan, resolved);
 
-std::optional<Values> stated_values(const Options& options) {
-  if (!options.values) return std::nullopt;
-  return static_cast<Values>(std::find(kValuesNames.begin(), kValuesNames.end(), *options.values) -
-                             kValuesNames.begin());
-}
+  ScanGeometry& geometry = resolved.geometry;
+  keep_only(geometry.views, pick.frames);
+  keep_only(resolved.spec.angles, pick.frames);
+  keep_only(resolved.spec.vectors, pick.frames);
+  const Extent used{count_of(pick.frames), count_of(pick.rows), pick.columns.size()};
+  const Sampling binning{lesser(selection.bin, used.rows), selection.bin, 0};
+  // The default grid follows the rows that are left.
+  const bool follows = options.origin.empty() && (used.rows != file.rows || used.rows % binning.rows != 0);
+  const double height = follows ? height_seen(geometry) : 0;
+  geometry = resampled(cropped(std::move(geometry), {pick.rows.front(), pick.rows.back() + 1}, pick.columns),
+                       binning, {used.columns / binning.columns, used.rows / binning.rows});
+  if (follows) options.origin = {0, 0, height_seen(geometry) - height};
+  // A sinogram's one row is binned only across, and is still one slice.
+  for (View& view : geometry.views)
+    view.v = static_cast<double>(binning.columns) / static_cast<double>(binning.rows) * view.v;
 
-Setup setup_for_reading(Options& options, const ScanFile& scan, Remarks& remarks) {
-  const Extent extent = scan.projections().extent();
-  const GeometrySpec stated = stated_geometry(options, extent.planes, remarks);
-  Remarks on_file;
-  const GeometrySpec stored = read_geometry(scan.file(), on_file);
-  const bool uses_stored_angles = !options.angles && !options.vectors;
-  if (uses_stored_angles)
-    remarks.assumptions.insert(remarks.assumptions.end(), on_file.assumptions.begin(),
-                               on_file.assumptions.end());
-  return with_grid(options, resolve_geometry(stated, stored, extent, remarks));
+  Setup setup = with_grid(options, std::move(resolved));
+  if (options.slices)
+    setup.grid = sliced(setup.grid, parse_range(*options.slices, setup.grid.nz, "--slices"));
+  // Filtered back-projection may widen the detector to twice its columns.
+  setup.loading_bytes = loading_bytes(corrections, used, 2 * setup.geometry().detector.columns);
+  setup.selection = std::move(selection);
+  setup.binning = binning;
+  setup.is_reduced = setup.geometry().extent() != file;
+  setup.corrections = std::move(corrections);
+  return setup;
 }
 
 Setup setup_for_writing(Options& options, std::optional<double> voxel_in_millimetres, Remarks& remarks) {
@@ -125,20 +156,41 @@ Setup setup_for_writing(Options& options, std::optional<double> voxel_in_millime
   return with_grid(options, resolve_geometry(stated, {}, extent, remarks));
 }
 
-void describe(const Log& log, const ScanFile& scan, std::optional<Values> values) {
-  log.line("Scan", fmt::format("{}: {}{}, {}, {}", scan.file().name(), scan.projections().type_name(),
-                               values ? fmt::format(" {}", name_of(*values)) : "",
-                               counted(frame_count(scan.flats()), "flat"),
-                               counted(frame_count(scan.darks()), "dark")));
-  const Extent extent = scan.projections().extent();
-  log.line("", fmt::format("{} of {} by {}", counted(extent.planes, "view"), counted(extent.rows, "row"),
-                           counted(extent.columns, "column")));
+std::string orbit_text(const GeometrySpec& spec) {
+  if (spec.angles.empty()) return "vectors of " + spec.vectors_source;
+  std::string text = fmt::format("{:g} to {:g} degrees", spec.angles.front(), spec.angles.back());
+  for (const OrbitField& field : kOrbitFields) {
+    if (const auto value = spec.orbit.*field.member) text += fmt::format(", {} {:g}", field.name, *value);
+  }
+  return text;
+}
+
+void describe(const Log& log, const Scan& scan, std::optional<Values> values) {
+  const Extent extent = scan.extent();
+  const bool knows_frames = extent.plane_size() > 0;
+  std::string beam = scan.open_beam ? fmt::format("an open beam of {:g}", *scan.open_beam)
+                                    : counted(scan.flat_count(), "flat");
+  if (scan.flats.size() > 1) beam += fmt::format(" in {} groups", scan.flats.size());
+  log.line("Scan", fmt::format("{}: {}{}{}, {}, {}", scan.name, scan.format,
+                               knows_frames ? ", " + scan.projections->type.name() : "",
+                               values ? fmt::format(" {}", name_of(*values)) : "", beam,
+                               counted(frame_count(scan.darks), "dark")));
+  log.line("", counted(extent.planes, "view") +
+                   (knows_frames ? fmt::format(" of {} by {}", counted(extent.rows, "row"),
+                                               counted(extent.columns, "column"))
+                                 : ""));
 }
 
 void describe(const Log& log, const Setup& setup) {
   const Grid& grid = setup.grid;
+  if (const Pick& pick = setup.selection.pick; setup.is_reduced) {
+    log.line("Used",
+             fmt::format("{}, rows {}:{} and columns {}:{}, binned by {}",
+                         counted(count_of(pick.frames), "view"), pick.rows.front(), pick.rows.back() + 1,
+                         pick.columns.first, pick.columns.end, setup.selection.bin));
+  }
   log.line("Geometry",
-           fmt::format("{} beam, {}", name_of(setup.geometry().beam), orbit_text(setup.resolved)));
+           fmt::format("{} beam, {}", name_of(setup.geometry().beam), orbit_text(setup.resolved.spec)));
   log.line("Grid", fmt::format("{} x {} x {} voxels of {:g} {}, centred on ({:g}, {:g}, {:g})", grid.nx,
                                grid.ny, grid.nz, grid.voxel, setup.resolved.unit(), grid.origin.x,
                                grid.origin.y, grid.origin.z));

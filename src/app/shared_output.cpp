@@ -1,6 +1,7 @@
 #include "app/shared_output.hpp"
 
 #include "app/deck.hpp"
+#include "app/output_format.hpp"
 #include "io/layout.hpp"
 
 namespace strata {
@@ -11,7 +12,8 @@ std::map<std::string, Index> lay_out(PendingFile& file, const SharedOutput::Arra
   const std::string& destination = options.output.value();
   Index bytes = 0;
   for (const auto& [path, extent] : arrays) bytes += bytes_of<float>(extent.size());
-  file.require_space(bytes);
+  const bool is_converted = output_format(options) != OutputFormat::hdf5;
+  file.require_space(bytes + (is_converted ? bytes / 32 * std::stoi(options.bits.value_or("32")) : 0));
   std::map<std::string, Index> byte_offsets;
   try {
     hdf5::Writer writer(file.path(), hdf5::Writer::Mode::create);
@@ -29,16 +31,17 @@ std::map<std::string, Index> lay_out(PendingFile& file, const SharedOutput::Arra
 SharedOutput::SharedOutput(Session& session, const Options& options, const Arrays& arrays)
     : session_(session), destination_(options.output.value()) {
   const Communicator& world = session.world();
+  const Destination target = output_format(options) == OutputFormat::hdf5
+                                 ? Destination{destination_, options.overwrite}
+                                 : temporary_beside_output(options, "output");
   world.agree([&] {
     if (world.rank() != 0) return;
-    if (std::error_code absent;
-        options.input && std::filesystem::equivalent(*options.input, destination_, absent))
-      throw InputError("the output {} is the input. Give another name", destination_.string());
-    if (options.resume) PendingFile::remove_leftovers(destination_);
+    check_output(options);
+    if (options.resume) PendingFile::remove_leftovers(target.path);
   });
   // Only a GPU outruns plain writes, and mapped pages would count against a limit on memory.
   const bool may_map = !session.backend().computes_on_host() && !options.memory && !options.host_memory;
-  file_.emplace(world, Destination{destination_, options.overwrite},
+  file_.emplace(world, target,
                 [&](PendingFile& file) { byte_offsets_ = lay_out(file, arrays, options, may_map); });
   Index end = 0;
   for (const auto& [path, extent] : arrays) {

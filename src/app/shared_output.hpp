@@ -16,7 +16,8 @@ class SharedOutput {
  public:
   using Arrays = std::map<std::string, Extent>;
 
-  /// Collective. It refuses an output that exists, cannot be written or has no room.
+  /// Collective. It refuses an output that exists, cannot be written or has no room. For another format than
+  /// HDF5, the file is only temporary, and is not to be finished.
   SharedOutput(Session& session, const Options& options, const Arrays& arrays);
 
   /// `first` counts floats from the start of the array at `path`.

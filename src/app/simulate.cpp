@@ -4,6 +4,7 @@
 #include "app/setup.hpp"
 #include "app/shared_output.hpp"
 #include "core/text.hpp"
+#include "io/layout.hpp"
 #include "io/phantom_file.hpp"
 #include "io/pipeline.hpp"
 

@@ -50,6 +50,7 @@ Method filtered_back_projection(Options& options, Task task, Remarks& remarks) {
   validate_scan_extent(task.geometry.extent());
   task.sampling.first_column = settings->weights.measured_columns.first;
   task.needs = Fbp::needs(*settings);
+  task.needs.workspace_bytes += task.loading_bytes;
   return {std::move(task), 1, false,
           [settings](const LinearSystem& system) { return std::make_unique<Fbp>(system, *settings); }};
 }
@@ -69,6 +70,7 @@ Method iterative_method(Options& options, Task task, const IterativeSettings& se
                         Index default_iterations) {
   options.iterations = options.iterations.value_or(default_iterations);
   task.needs = Kind::needs(settings);
+  task.needs.workspace_bytes += task.loading_bytes;
   // Blocks of slices would each stop at an iteration of their own.
   if (options.tolerance || options.time_limit) task.needs.separates = false;
   return {std::move(task), *options.iterations, true,
@@ -78,9 +80,12 @@ Method iterative_method(Options& options, Task task, const IterativeSettings& se
 }  // namespace
 
 Method choose_method(Options& options, const Setup& setup, Remarks& remarks) {
-  Task task{setup.geometry(), setup.grid, {}, {}};
+  Task task{setup.geometry(), setup.grid, {}, {}, setup.loading_bytes};
+  // An iterative solver has to account for all that a ray crosses.
+  if (options.algorithm != "fbp")
+    task.grid = with_crossed_slices(setup.grid, setup.whole_grid, setup.geometry());
   if (options.pad > 0) {
-    task.grid = padded(setup.grid, setup.geometry(), *options.pad);
+    task.grid = padded(task.grid, setup.geometry(), *options.pad);
     try {
       validate(task.grid);
       validate(task.geometry, task.grid);

@@ -1,7 +1,10 @@
 #include "app/start_volume.hpp"
 
+#include "app/output_format.hpp"
+#include "app/plain_solve.hpp"
 #include "core/text.hpp"
 #include "geometry/validate.hpp"
+#include "io/layout.hpp"
 #include "io/pipeline.hpp"
 
 namespace strata {
@@ -11,7 +14,7 @@ StoredVolume open_start(const std::string& path, const Setup& setup) {
   constexpr Index kLargestRead = Index{1} << 30;
   const hdf5::Reader file = open_input(path);
   const auto dataset = std::make_shared<const hdf5::Dataset>(file.dataset(kDataPath));
-  require_volume_axes(file, kDataPath);
+  refuse_scan(file, kDataPath);
   const Extent extent = dataset->extent();
   const StoredGrid stored = read_grid(file, kDataPath);
   if (!stored.voxel && extent != setup.grid.extent()) {
@@ -45,7 +48,8 @@ Task coarser(const Task& task, const ScanGeometry& measured) {
       resampled(measured, sampling, {detector.columns / sampling.columns, detector.rows / sampling.rows}),
       coarsened(task.grid),
       sampling,
-      {}};
+      {},
+      task.loading_bytes};
   validate(coarse.geometry, coarse.grid);
   return coarse;
 }
@@ -88,25 +92,15 @@ void StartVolume::solve(ScanToVolume& job, const Stage& stage) {
   const Method& method = stage.method;
   const Grid& grid = method.grid;
   const Index slice_bytes = bytes_of<float>(grid.extent().plane_size());
-  SharedPlanner planner(session, stage.options, method.geometry, grid, method.needs);
   const auto result = std::make_shared<SharedFile>(
-      world, Destination{job.options().output.value(), true, "starting volume"},
+      world, temporary_beside_output(job.options(), "starting volume"),
       [&](const PendingFile& file) { file.require_space(grid.nz * slice_bytes); });
-  for (Range block; block.end < grid.nz;) {
-    block = planner.block_from(block.end);
-    DistributedProblem problem(planner, block);
-    Array measured = job.load_uncounted(problem, method.sampling);
-    const LinearSystem system = problem.system();
-    std::unique_ptr<Solver> solver;
-    world.agree([&] { solver = method.make(system); });
-    solver->prepare(measured);
-    solver->start(fill(session, problem, solver->volume()) ? Start::volume : Start::zero);
-    for (Index iteration = 0; iteration < method.iterations && !solver->has_converged(); ++iteration)
-      solver->iterate();
-    job.hand_over(problem, solver->volume(), [&](Index first, std::span<const float> values) {
-      result->file().write(first * slice_bytes, std::as_bytes(values));
-    });
-  }
+  solve_plainly(
+      session, job.input(), stage.options, method,
+      [&](const DistributedProblem& problem, Array& volume) { return fill(session, problem, volume); },
+      [&](Index first, std::span<const float> values) {
+        result->file().write(first * slice_bytes, std::as_bytes(values));
+      });
   if (world.size() > 1) result->flush();
   volume_ = {grid, [result, slice_bytes](Range slices, std::span<float> values) {
                result->file().read(slices.first * slice_bytes, std::as_writable_bytes(values));

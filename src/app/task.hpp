@@ -9,8 +9,9 @@ namespace strata {
 struct Task {
   ScanGeometry geometry;
   Grid grid;
-  Sampling sampling;  ///< from the file's pixels to the geometry's
+  Sampling sampling;  ///< from the setup's pixels to the geometry's
   Needs needs;
+  Index loading_bytes = 0;  ///< that its corrections take; a method adds them to its needs
 };
 
 }  // namespace strata

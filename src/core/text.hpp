@@ -18,4 +18,7 @@ std::string counted(Index count, const std::string& noun);
 
 std::string lower_case(std::string text);
 
+/// Without any of `letters` at its ends.
+std::string trimmed(const std::string& text, const char* letters);
+
 }  // namespace strata

@@ -43,6 +43,12 @@ double pixel_at_axis(const ScanGeometry& geometry) {
   return std::stod(fmt::format("{:.12g}", sum / static_cast<double>(geometry.views.size())));
 }
 
+double height_seen(const ScanGeometry& geometry) {
+  double sum = 0;
+  for (const View& view : geometry.views) sum += sight_axis(geometry, view).z;
+  return sum / static_cast<double>(geometry.views.size());
+}
+
 Grid covering_grid(const ScanGeometry& geometry, double voxel) {
   const auto columns = static_cast<double>(geometry.detector.columns);
   const auto views = static_cast<double>(geometry.views.size());

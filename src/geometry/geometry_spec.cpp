@@ -66,11 +66,26 @@ OrbitNumbers merged(const OrbitNumbers& user, OrbitNumbers file, Index columns, 
   return file;
 }
 
+/// A list may have lines for the flats and darks too, which are taken while the sample stands at either end.
+void trim_standing_ends(GeometrySpec& spec, Index views, Remarks& remarks) {
+  std::vector<double>& angles = spec.angles;
+  if (count_of(angles) <= views || views < 2) return;
+  const double still = 0.02 * span_of(angles) / static_cast<double>(views);
+  Range moving{0, count_of(angles)};
+  while (moving.size() > 1 && std::abs(angles[moving.first + 1] - angles.front()) < still) ++moving.first;
+  while (moving.size() > 1 && std::abs(angles[moving.end - 2] - angles.back()) < still) --moving.end;
+  if (moving.size() != views) return;
+  remarks.assumptions.push_back(
+      fmt::format("the views are angles {} to {} of the {} in {}; the others stand still at the ends",
+                  moving.first + 1, moving.end, angles.size(), spec.angles_source));
+  angles = {angles.begin() + moving.first, angles.begin() + moving.end};
+}
+
 void check_orbit(const GeometrySpec& spec, Extent scan) {
   const OrbitNumbers& orbit = spec.orbit;
   if (spec.angles.empty())
     throw InputError(
-        "the scan has no angles (/exchange/theta). Give --angles FILE, --angles FIRST:LAST or --vectors "
+        "the scan has no angles. Give --angles FILE, --angles FIRST:LAST or --vectors "
         "FILE");
   if (count_of(spec.angles) != scan.planes) {
     throw InputError("{} has {}, but the scan has {}. Give one angle for each view with --angles",
@@ -119,12 +134,11 @@ ResolvedGeometry from_orbit(const GeometrySpec& user, const GeometrySpec& file, 
     remarks.assumptions.emplace_back("parallel beam (--geometry)");
   }
   if (spec.beam == Beam::parallel) orbit.sod = orbit.sdd = std::nullopt;
+  trim_standing_ends(spec, scan.planes, remarks);
   check_orbit(spec, scan);
   if (!orbit.pixel_size)
     remarks.assumptions.emplace_back("no pixel size, so lengths are in pixels (--pixel-size)");
-  if (!orbit.center)
-    remarks.assumptions.push_back(
-        fmt::format("the axis is at the middle column, {} (--center)", middle(scan.columns)));
+  const bool has_center = orbit.center.has_value();
   orbit.center = orbit.center.value_or(middle(scan.columns));
   orbit.center_row = orbit.center_row.value_or(middle(scan.rows));
   return {geometry_of({*spec.beam,
@@ -138,7 +152,7 @@ ResolvedGeometry from_orbit(const GeometrySpec& user, const GeometrySpec& file, 
                        orbit.helix_pitch.value_or(0),
                        orbit.lamino_angle.value_or(0),
                        orbit.detector_roll.value_or(0)}),
-          spec};
+          spec, has_center};
 }
 
 }  // namespace
@@ -174,13 +188,21 @@ std::vector<double> angles_in_degrees(std::vector<double> angles, const std::str
   return angles;
 }
 
+void remark_on_pixel_shape(std::optional<double> width, std::optional<double> height, Remarks& remarks) {
+  if (!width || !height || std::abs(*height / *width - 1) < 1e-3) return;
+  remarks.warnings.push_back(fmt::format(
+      "the pixels are {:g} by {:g} mm but are taken as square, which scales z. --vectors takes any shape",
+      *width, *height));
+}
+
 void remark_on_arc(const ResolvedGeometry& resolved, Remarks& remarks) {
   const GeometrySpec& spec = resolved.spec;
   if (spec.angles.empty()) return;
   const auto views = static_cast<double>(spec.angles.size());
   const double arc = span_of(spec.angles) * views / greater(views - 1, 1.);  // each view stands for one step
+  const ScanGeometry& geometry = resolved.geometry;
   const double half_width =
-      static_cast<double>(resolved.geometry.detector.columns) * spec.orbit.pixel_size.value_or(1) / 2;
+      static_cast<double>(geometry.detector.columns) * length(geometry.views.front().u) / 2;
   const double needed = 180 + (spec.orbit.sdd ? 2 * degrees(std::atan(half_width / *spec.orbit.sdd)) : 0);
   constexpr double kHarmlessShortfall = 1;
   if (arc < needed - kHarmlessShortfall) {

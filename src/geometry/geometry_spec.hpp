@@ -62,9 +62,16 @@ struct Remarks {
   std::vector<std::string> warnings;
 };
 
+inline void append(Remarks& remarks, const Remarks& more) {
+  remarks.assumptions.insert(remarks.assumptions.end(), more.assumptions.begin(), more.assumptions.end());
+  remarks.warnings.insert(remarks.warnings.end(), more.warnings.begin(), more.warnings.end());
+}
+
 struct ResolvedGeometry {
   ScanGeometry geometry;
   GeometrySpec spec;  ///< with its gaps filled; either angles or vectors
+
+  bool has_center = true;  ///< false if the middle stands in for it
 
   bool in_millimetres() const { return !spec.vectors.empty() || spec.orbit.pixel_size.has_value(); }
   const char* unit() const { return in_millimetres() ? "mm" : "pixel"; }
@@ -77,6 +84,9 @@ ResolvedGeometry resolve_geometry(const GeometrySpec& user, const GeometrySpec& 
 /// For angles of no stated unit: degrees, unless they span no more than a turn would in radians.
 std::vector<double> angles_in_degrees(std::vector<double> angles, const std::string& source,
                                       Remarks& remarks);
+
+/// Warns unless a file's pixels are square, as an orbit's are.
+void remark_on_pixel_shape(std::optional<double> width, std::optional<double> height, Remarks& remarks);
 
 /// Warns if an orbit's arc is too short for an exact reconstruction.
 void remark_on_arc(const ResolvedGeometry& resolved, Remarks& remarks);

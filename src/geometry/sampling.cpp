@@ -4,6 +4,17 @@
 #include "geometry/subproblem.hpp"
 
 namespace strata {
+namespace {
+
+/// Tells whether rays through `grid` also cross a slice of `other`, which may lie beyond its own.
+auto crossing_test(const Grid& grid, const Grid& other, const ScanGeometry& geometry) {
+  return [rows = shadow_rows(pixel_maps(geometry, grid), geometry.detector, grid, {0, grid.nz}),
+          maps = pixel_maps(geometry, other), detector = geometry.detector, other](Index slice) {
+    return !intersection(shadow_rows(maps, detector, other, {slice, slice + 1}), rows).empty();
+  };
+}
+
+}  // namespace
 
 ScanGeometry resampled(ScanGeometry geometry, Sampling sampling, Detector detector) {
   const auto rows = static_cast<double>(sampling.rows);
@@ -18,6 +29,33 @@ ScanGeometry resampled(ScanGeometry geometry, Sampling sampling, Detector detect
   return geometry;
 }
 
+ScanGeometry cropped(ScanGeometry geometry, Range rows, Range columns) {
+  const double down = static_cast<double>(rows.first) + middle(rows.size()) - middle(geometry.detector.rows);
+  const double across =
+      static_cast<double>(columns.first) + middle(columns.size()) - middle(geometry.detector.columns);
+  for (View& view : geometry.views) view.center = view.center + across * view.u + down * view.v;
+  geometry.detector = {columns.size(), rows.size()};
+  return geometry;
+}
+
+Grid sliced(const Grid& grid, Range slices) {
+  const double shift = static_cast<double>(slices.first) + middle(slices.size()) - middle(grid.nz);
+  return {grid.nx, grid.ny, slices.size(), grid.voxel, grid.origin + shift * grid.voxel * kAxisZ};
+}
+
+Index first_slice_in(const Grid& outer, const Grid& inner) {
+  return std::llround((inner.position({}).z - outer.position({}).z) / outer.voxel);
+}
+
+Grid with_crossed_slices(const Grid& part, const Grid& whole, const ScanGeometry& geometry) {
+  if (part.nz == whole.nz || separates_in_z(whole_problem(geometry, part))) return part;
+  const auto is_crossed = crossing_test(part, whole, geometry);
+  Range slices = Range{0, part.nz}.shifted(first_slice_in(whole, part));
+  while (slices.first > 0 && is_crossed(slices.first - 1)) --slices.first;
+  while (slices.end < whole.nz && is_crossed(slices.end)) ++slices.end;
+  return sliced(whole, slices);
+}
+
 Grid coarsened(const Grid& grid) {
   const double shift = grid.nz > 1 && grid.nz % 2 == 1 ? -grid.voxel / 2 : 0;
   return {divide_up(grid.nx, 2), divide_up(grid.ny, 2), greater<Index>(grid.nz / 2, 1), 2 * grid.voxel,
@@ -27,11 +65,7 @@ Grid coarsened(const Grid& grid) {
 Grid padded(const Grid& grid, const ScanGeometry& geometry, Index margin) {
   Grid wide{grid.nx + 2 * margin, grid.ny + 2 * margin, grid.nz, grid.voxel, grid.origin};
   if (separates_in_z(whole_problem(geometry, grid))) return wide;
-  const Range rows = shadow_rows(pixel_maps(geometry, grid), geometry.detector, grid, {0, grid.nz});
-  const auto maps = pixel_maps(geometry, wide);
-  const auto is_reached = [&](Index slice) {
-    return !intersection(shadow_rows(maps, geometry.detector, wide, {slice, slice + 1}), rows).empty();
-  };
+  const auto is_reached = crossing_test(grid, wide, geometry);
   Index slices = 0;
   while (slices < margin && (is_reached(-1 - slices) || is_reached(grid.nz + slices))) ++slices;
   wide.nz += 2 * slices;

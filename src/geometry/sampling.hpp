@@ -16,6 +16,18 @@ struct Sampling {
 /// The same rays on a detector of this size.
 ScanGeometry resampled(ScanGeometry geometry, Sampling sampling, Detector detector);
 
+/// The same rays on a part of the detector.
+ScanGeometry cropped(ScanGeometry geometry, Range rows, Range columns);
+
+/// Only these slices of it, where they were.
+Grid sliced(const Grid& grid, Range slices);
+
+/// The slice of `outer` that is the first of `inner`.
+Index first_slice_in(const Grid& outer, const Grid& inner);
+
+/// `part` with the other slices of `whole` that its rays cross.
+Grid with_crossed_slices(const Grid& part, const Grid& whole, const ScanGeometry& geometry);
+
 /// With voxels twice as wide. Its slices begin where the grid's do, as binned rows do.
 Grid coarsened(const Grid& grid);
 

@@ -28,6 +28,12 @@ class Handle {
   std::int64_t id_;
 };
 
+struct NumberType {
+  bool is_float;
+  bool is_signed;
+  Index bits;
+};
+
 /// An array of numbers, read with conversion.
 class Dataset {
  public:
@@ -43,8 +49,11 @@ class Dataset {
   /// The piece that is stored, and decompressed, as a whole.
   Extent chunk() const;
 
-  /// "uint16", "float32", ...
-  std::string type_name() const;
+  NumberType type() const;
+
+  /// HDF5 reads what was never written as if it were data.
+  bool may_have_holes() const;
+  bool is_written(Index plane, Range rows) const;
 
   template <class T>
   void read(Range planes, Range rows, T* destination) const;
@@ -52,6 +61,9 @@ class Dataset {
 
  private:
   void check(std::int64_t status) const;
+
+  /// The one that holds it, which a link may have led to.
+  std::filesystem::path file() const;
 
   /// False unless the samples lie in one piece, as they are in memory. HDF5 would read them on one core.
   bool read_directly(std::int64_t type, Range planes, Range rows, std::byte* destination) const;
@@ -69,7 +81,22 @@ class Reader {
   bool has(const std::string& path) const;
   Dataset dataset(const std::string& path) const;
 
-  /// Attributes of the object at `path`; nothing if either is absent.
+  /// These are false for a link that leads nowhere.
+  bool is_group(const std::string& path) const;
+  bool is_dataset(const std::string& path) const;
+  bool holds_numbers(const std::string& path) const;
+
+  /// The paths of a group's links, by name. The root is "".
+  std::vector<std::string> members(const std::string& group) const;
+
+  /// A message, if the dataset needs a file or a plugin that is missing. HDF5 itself would read an absent
+  /// virtual source as zeros.
+  std::optional<std::string> obstacle_to(const std::string& path) const;
+
+  /// A dataset's text; nothing if it has none.
+  std::optional<std::string> text_at(const std::string& path) const;
+
+  /// Attributes of the object at `path`; nothing if either is absent. Several strings are joined by colons.
   std::optional<std::string> text(const std::string& path, const std::string& attribute) const;
   std::optional<double> number(const std::string& path, const std::string& attribute) const;
   std::optional<std::vector<double>> numbers(const std::string& path, const std::string& attribute,

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <cstring>
 #include <fstream>
 
@@ -23,7 +22,8 @@ hid_t open_file(const std::filesystem::path& path) {
   const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
   if (file < 0) {
     throw InputError(
-        "{} is not an HDF5 file, or is cut short or still being written ({}). Give a complete HDF5 file",
+        "{} is of no format that is read, or is an HDF5 file that is cut short or still being written ({}). "
+        "Give a complete file",
         path.string(), last_error());
   }
   return file;
@@ -33,12 +33,43 @@ Extent as_extent(const std::vector<Index>& shape) {
   return shape.size() == 2 ? Extent{1, shape[0], shape[1]} : Extent{shape.at(0), shape.at(1), shape.at(2)};
 }
 
+bool is_number(const Handle& type) {
+  const H5T_class_t kind = H5Tget_class(type.id());
+  return kind == H5T_INTEGER || kind == H5T_FLOAT;
+}
+
+/// Nothing unless the object is a few strings. `read(to)` reads it in its own type.
+template <class Read>
+std::optional<std::string> joined_strings(const Handle& type, const Handle& space, Read read) {
+  constexpr Index kMostStrings = 32;
+  constexpr std::size_t kLongest = 1 << 16;
+  const Index count = H5Sget_simple_extent_npoints(space.id());
+  const std::size_t length = H5Tget_size(type.id());
+  if (H5Tget_class(type.id()) != H5T_STRING || count < 1 || count > kMostStrings || length > kLongest)
+    return std::nullopt;
+  std::string joined;
+  if (H5Tis_variable_str(type.id()) > 0) {
+    std::vector<char*> strings(count);
+    read(strings.data());
+    for (char* letters : strings) {
+      const std::unique_ptr<char, herr_t (*)(void*)> owner(letters, H5free_memory);
+      joined += fmt::format(":{}", letters == nullptr ? "" : letters);
+    }
+  } else {
+    std::string letters(count * length, '\0');
+    read(letters.data());
+    for (Index i = 0; i < count; ++i)
+      joined += fmt::format(":{}", letters.substr(i * length, length).c_str());
+  }
+  return joined.substr(1);
+}
+
 }  // namespace
 
 Dataset::Dataset(Handle handle, std::string label) : handle_(std::move(handle)), label_(std::move(label)) {
   const Handle type(H5Dget_type(handle_.id()));
   check(type.id());
-  if (const H5T_class_t kind = H5Tget_class(type.id()); kind != H5T_INTEGER && kind != H5T_FLOAT) {
+  if (!is_number(type)) {
     throw InputError("{} does not hold plain numbers. Store it as integers or floats", label_);
   }
   const Handle space(H5Dget_space(handle_.id()));
@@ -69,16 +100,19 @@ Extent Dataset::chunk() const {
   if (H5Pget_layout(properties.id()) != H5D_CHUNKED) return {1, 1, extent().columns};
   std::vector<hsize_t> sizes(shape_.size());
   check(H5Pget_chunk(properties.id(), static_cast<int>(sizes.size()), sizes.data()));
-  return as_extent({sizes.begin(), sizes.end()});
+  const Extent piece = as_extent({sizes.begin(), sizes.end()});
+  const Extent whole = extent();
+  const auto within = [](Index size, Index most) { return greater<Index>(lesser(size, most), 1); };
+  return {within(piece.planes, whole.planes), within(piece.rows, whole.rows),
+          within(piece.columns, whole.columns)};
 }
 
-std::string Dataset::type_name() const {
+NumberType Dataset::type() const {
   const Handle type(H5Dget_type(handle_.id()));
   check(type.id());
-  const char* family = H5Tget_class(type.id()) == H5T_FLOAT     ? "float"
-                       : H5Tget_sign(type.id()) == H5T_SGN_NONE ? "uint"
-                                                                : "int";
-  return fmt::format("{}{}", family, 8 * H5Tget_size(type.id()));
+  const bool is_float = H5Tget_class(type.id()) == H5T_FLOAT;
+  return {is_float, is_float || H5Tget_sign(type.id()) != H5T_SGN_NONE,
+          static_cast<Index>(8 * H5Tget_size(type.id()))};
 }
 
 bool Dataset::read_directly(std::int64_t type, Range planes, Range rows, std::byte* destination) const {
@@ -91,18 +125,16 @@ bool Dataset::read_directly(std::int64_t type, Range planes, Range rows, std::by
   if (start == HADDR_UNDEF || H5Tequal(stored_type.id(), type) <= 0 ||
       H5Pget_external_count(properties.id()) != 0 || H5Dget_storage_size(handle_.id()) == 0)
     return false;
-  std::array<char, PATH_MAX> name{};  // of the file that holds it, which a link may have led to
-  check(H5Fget_name(handle_.id(), name.data(), name.size()));
   const Index file_rows = extent().rows;
   try {
-    const File file(name.data(), File::Mode::read);
+    const File holder(file(), File::Mode::read);
     share_among_cores(planes.size() * rows.size(), row_bytes, [&](Range lines) {
       for (Index line = lines.first; line < lines.end;) {
         const Index row = line % rows.size();
         const Index count = lesser(rows.size() - row, lines.end - line);
-        file.read(static_cast<Index>(start) +
-                      ((planes.first + line / rows.size()) * file_rows + rows.first + row) * row_bytes,
-                  std::span(destination + line * row_bytes, count * row_bytes));
+        holder.read(static_cast<Index>(start) +
+                        ((planes.first + line / rows.size()) * file_rows + rows.first + row) * row_bytes,
+                    std::span(destination + line * row_bytes, count * row_bytes));
         line += count;
       }
     });
@@ -131,7 +163,7 @@ template void Dataset::read(Range, Range, float*) const;
 template void Dataset::read(Range, Range, std::uint16_t*) const;
 
 std::vector<double> Dataset::read_all() const {
-  constexpr double kMostNumbers = 1e8;
+  constexpr double kMostNumbers = 1.2e7;  // the vectors of the most views
   double count = 1;
   for (const Index size : shape_) count *= static_cast<double>(size);
   if (!(count >= 0 && count <= kMostNumbers))
@@ -153,17 +185,42 @@ std::int64_t Reader::checked(std::int64_t status, const std::string& what) const
 bool Reader::has(const std::string& path) const { return has_link(handle_, path); }
 
 Dataset Reader::dataset(const std::string& path) const {
-  if (!has(path))
-    throw InputError("{} has no dataset {}. Give a Data Exchange file, as docs/files.md describes", name_,
-                     path);
+  if (!is_dataset(path)) {
+    throw InputError("{}", obstacle_to(path).value_or(fmt::format(
+                               "{} has no dataset {}. Check the path; h5ls lists a file's", name_, path)));
+  }
   return {Handle(checked(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT), path)),
           fmt::format("{} in {}", path, name_)};
 }
 
+bool Reader::is_group(const std::string& path) const {
+  return Handle(H5Gopen2(handle_.id(), path.c_str(), H5P_DEFAULT)).id() >= 0;
+}
+
+bool Reader::is_dataset(const std::string& path) const {
+  return Handle(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT)).id() >= 0;
+}
+
+bool Reader::holds_numbers(const std::string& path) const {
+  const Handle dataset(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT));
+  return dataset.id() >= 0 && is_number(Handle(H5Dget_type(dataset.id())));
+}
+
+std::vector<std::string> Reader::members(const std::string& group) const {
+  std::vector<std::string> paths;
+  const auto keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*info*/, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  checked(H5Literate_by_name(handle_.id(), (group + "/").c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep,
+                             &paths, H5P_DEFAULT),
+          group + "/");
+  for (std::string& path : paths) path.insert(0, group + "/");
+  return paths;
+}
+
 std::optional<Handle> Reader::open_attribute(const std::string& path, const std::string& attribute) const {
-  if (!has(path) ||
-      checked(H5Aexists_by_name(handle_.id(), path.c_str(), attribute.c_str(), H5P_DEFAULT), path) == 0)
-    return std::nullopt;
+  if (H5Aexists_by_name(handle_.id(), path.c_str(), attribute.c_str(), H5P_DEFAULT) <= 0) return std::nullopt;
   return Handle(checked(
       H5Aopen_by_name(handle_.id(), path.c_str(), attribute.c_str(), H5P_DEFAULT, H5P_DEFAULT), path));
 }
@@ -173,18 +230,17 @@ std::optional<std::string> Reader::text(const std::string& path, const std::stri
   if (!opened) return std::nullopt;
   const std::string what = fmt::format("attribute {} of {}", attribute, path);
   const Handle type(checked(H5Aget_type(opened->id()), what));
-  const Handle space(checked(H5Aget_space(opened->id()), what));
-  if (H5Tget_class(type.id()) != H5T_STRING || H5Sget_simple_extent_npoints(space.id()) != 1)
-    return std::nullopt;
-  if (checked(H5Tis_variable_str(type.id()), what) == 0) {
-    std::vector<char> letters(H5Tget_size(type.id()) + 1);
-    checked(H5Aread(opened->id(), type.id(), letters.data()), what);
-    return letters.data();
-  }
-  char* letters = nullptr;
-  checked(H5Aread(opened->id(), type.id(), &letters), what);
-  const std::unique_ptr<char, herr_t (*)(void*)> owner(letters, H5free_memory);
-  return letters == nullptr ? "" : letters;
+  return joined_strings(type, Handle(checked(H5Aget_space(opened->id()), what)),
+                        [&](void* to) { checked(H5Aread(opened->id(), type.id(), to), what); });
+}
+
+std::optional<std::string> Reader::text_at(const std::string& path) const {
+  const Handle dataset(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT));
+  if (dataset.id() < 0) return std::nullopt;
+  const Handle type(checked(H5Dget_type(dataset.id()), path));
+  return joined_strings(type, Handle(checked(H5Dget_space(dataset.id()), path)), [&](void* to) {
+    checked(H5Dread(dataset.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, to), path);
+  });
 }
 
 std::optional<std::vector<double>> Reader::numbers(const std::string& path, const std::string& attribute,

@@ -7,19 +7,9 @@
 namespace strata {
 namespace {
 
-const std::string kAnglesPath = "/exchange/theta";
 const std::string kGeometryPath = "/geometry";
 const std::string kScanAxes = "theta:y:x";
 const std::string kVolumeAxes = "z:y:x";
-
-std::vector<double> read_angles(const hdf5::Reader& file, const hdf5::Dataset& dataset, Remarks& remarks) {
-  std::vector<double> angles = dataset.read_all();
-  const std::string unit = lower_case(file.text(kAnglesPath, "units").value_or(""));
-  if (unit.starts_with("deg")) return angles;
-  if (!unit.starts_with("rad")) return angles_in_degrees(std::move(angles), dataset.label(), remarks);
-  for (double& angle : angles) angle = degrees(angle);
-  return angles;
-}
 
 void write_vectors(hdf5::Writer& file, const std::string& group, const ScanGeometry& geometry) {
   file.write(group + "/vectors", numbers_from_views(geometry.views),
@@ -51,13 +41,8 @@ void write_provenance(hdf5::Writer& file, const std::string& command, const std:
   file.write("/process/settings", settings);
 }
 
-GeometrySpec read_geometry(const hdf5::Reader& file, Remarks& remarks) {
+GeometrySpec read_stored_geometry(const hdf5::Reader& file) {
   GeometrySpec spec;
-  if (file.has(kAnglesPath)) {
-    const hdf5::Dataset dataset = file.dataset(kAnglesPath);
-    spec.angles = read_angles(file, dataset, remarks);
-    spec.angles_source = dataset.label();
-  }
   const auto beam = file.text(kGeometryPath, "beam");
   if (!beam) return spec;
   if (beam != name_of(Beam::cone) && beam != name_of(Beam::parallel)) {
@@ -107,20 +92,18 @@ void write_grid(hdf5::Writer& file, const std::string& path, const Grid& grid, c
   file.set(path, "voxel_size", grid.voxel);
   file.set(path, "origin", std::array{grid.origin.x, grid.origin.y, grid.origin.z});
   file.set(path, "length_units", length_unit);
+  // Where the HDF5 readers of Fiji and ilastik look.
+  if (const double microns = 1e3 * grid.voxel; length_unit == "mm")
+    file.set(path, "element_size_um", std::array{microns, microns, microns});
   file.set(path, "units", value_unit);
 }
 
-void require_scan_axes(const hdf5::Reader& file, const std::string& path) {
-  const std::string axes = lower_case(file.text(path, "axes").value_or(kScanAxes));
-  if (axes == kVolumeAxes && file.number(path, "voxel_size"))
+void refuse_volume(const hdf5::Reader& file, const std::string& path) {
+  if (file.text(path, "axes") == kVolumeAxes && file.number(path, "voxel_size"))
     throw InputError("{} holds a volume, not a scan. Give the scan's file", file.name());
-  if (axes.starts_with("y:") || axes.starts_with("x:") || axes.ends_with(":y")) {
-    throw InputError("{} in {} has the axes {}. Store it in the order {}", path, file.name(), axes,
-                     kScanAxes);
-  }
 }
 
-void require_volume_axes(const hdf5::Reader& file, const std::string& path) {
+void refuse_scan(const hdf5::Reader& file, const std::string& path) {
   if (lower_case(file.text(path, "axes").value_or("")).starts_with("theta")) {
     throw InputError(
         "{} in {} is a scan, not a volume. Give a volume, or to 'strata project' --dataset {} for a "

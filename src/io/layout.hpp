@@ -12,6 +12,7 @@ inline constexpr Index kFormatVersion = 1;
 inline const std::string kDataPath = "/exchange/data";
 inline const std::string kFlatsPath = "/exchange/data_white";
 inline const std::string kDarksPath = "/exchange/data_dark";
+inline const std::string kAnglesPath = "/exchange/theta";
 inline const std::string kPhantomPath = "/phantom/data";
 
 /// Refuses a file that a later release wrote in a later format.
@@ -23,9 +24,10 @@ hdf5::Reader open_input(const std::filesystem::path& path);
 /// Versions, and the deck that repeats the run.
 void write_provenance(hdf5::Writer& file, const std::string& command, const std::string& settings);
 
-GeometrySpec read_geometry(const hdf5::Reader& file, Remarks& remarks);
+/// What /geometry holds.
+GeometrySpec read_stored_geometry(const hdf5::Reader& file);
 
-/// As read_geometry finds it, with the attributes of /exchange/data that make it a scan.
+/// The geometry and its angles, with the attributes of /exchange/data that make it a scan.
 void write_scan_description(hdf5::Writer& file, const ResolvedGeometry& resolved, const std::string& units);
 
 /// The vectors that a volume was made from.
@@ -42,8 +44,8 @@ StoredGrid read_grid(const hdf5::Reader& file, const std::string& path);
 void write_grid(hdf5::Writer& file, const std::string& path, const Grid& grid, const std::string& length_unit,
                 const std::string& value_unit);
 
-/// Refuses a dataset whose `axes` attribute shows that it is not the kind of array wanted.
-void require_scan_axes(const hdf5::Reader& file, const std::string& path);
-void require_volume_axes(const hdf5::Reader& file, const std::string& path);
+/// Each refuses a dataset whose `axes` attribute shows that it is not the kind of array wanted.
+void refuse_volume(const hdf5::Reader& file, const std::string& path);
+void refuse_scan(const hdf5::Reader& file, const std::string& path);
 
 }  // namespace strata

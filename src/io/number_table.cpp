@@ -99,9 +99,8 @@ std::string read_text_file(const std::filesystem::path& path) {
   return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
 }
 
-NumberTable read_number_table(const std::filesystem::path& path, Index least, Index most,
-                              const std::string& row_help, const std::vector<std::string>& columns) {
-  std::string text = read_text_file(path);
+NumberTable parse_number_table(std::string text, const std::string& source, Index least, Index most,
+                               const std::string& row_help, const std::vector<std::string>& columns) {
   const bool has_line_feeds = text.find('\n') != std::string::npos;
   std::replace(text.begin(), text.end(), '\r', has_line_feeds ? ' ' : '\n');
   NumberTable table;
@@ -115,7 +114,7 @@ NumberTable read_number_table(const std::filesystem::path& path, Index least, In
       if (reorders(words, columns))
         throw InputError(
             "the header on line {} of {} has its columns in another order. Each line should hold {}", number,
-            path.string(), row_help);
+            source, row_help);
       continue;
     }
     std::vector<double>& row = table.emplace_back();
@@ -124,22 +123,34 @@ NumberTable read_number_table(const std::filesystem::path& path, Index least, In
       if (!value || !std::isfinite(*value))
         throw InputError(
             "line {} of {} holds '{:.40}', which is not a finite number. Each line should hold {}", number,
-            path.string(), word, row_help);
+            source, word, row_help);
       row.push_back(*value);
     }
     if (!misfit && (count_of(row) < least || count_of(row) > most)) misfit = {number, count_of(row)};
   }
-  if (table.empty())
-    throw InputError("{} holds no numbers. Each line should hold {}", path.string(), row_help);
+  if (table.empty()) throw InputError("{} holds no numbers. Each line should hold {}", source, row_help);
   if (most == 1 && table.size() == 1) {
     const std::vector<double> line = std::move(table.front());
     table.clear();
     for (const double value : line) table.push_back({value});
   } else if (misfit) {
     throw InputError("line {} of {} holds {}. Each line should hold {}, with a point as the decimal mark",
-                     misfit->first, path.string(), counted(misfit->second, "number"), row_help);
+                     misfit->first, source, counted(misfit->second, "number"), row_help);
   }
   return table;
+}
+
+NumberTable read_number_table(const std::filesystem::path& path, Index least, Index most,
+                              const std::string& row_help, const std::vector<std::string>& columns) {
+  return parse_number_table(read_text_file(path), path.string(), least, most, row_help, columns);
+}
+
+std::vector<double> read_numbers(const std::filesystem::path& path, Index per_line,
+                                 const std::string& row_help) {
+  std::vector<double> numbers;
+  for (const auto& row : read_number_table(path, per_line, per_line, row_help))
+    numbers.insert(numbers.end(), row.begin(), row.end());
+  return numbers;
 }
 
 }  // namespace strata

@@ -26,4 +26,12 @@ using NumberTable = std::vector<std::vector<double>>;
 NumberTable read_number_table(const std::filesystem::path& path, Index least, Index most,
                               const std::string& row_help, const std::vector<std::string>& columns = {});
 
+/// The same for text that was read from `source`.
+NumberTable parse_number_table(std::string text, const std::string& source, Index least, Index most,
+                               const std::string& row_help, const std::vector<std::string>& columns = {});
+
+/// A table of `per_line` columns, row after row.
+std::vector<double> read_numbers(const std::filesystem::path& path, Index per_line,
+                                 const std::string& row_help);
+
 }  // namespace strata

@@ -5,8 +5,9 @@
 namespace strata {
 namespace {
 
+/// At least twice the rows' own, so that they do not wrap round.
 Index length_of(const FbpSettings& settings) {
-  return padded_length(settings.weights.geometry.detector.columns);
+  return quick_fft_length(2 * settings.weights.geometry.detector.columns);
 }
 
 Index pairs_in_batch(const FbpSettings& settings) {

@@ -29,14 +29,6 @@ double window_at(FilterWindow window, double f) {
 
 }  // namespace
 
-Index padded_length(Index columns) {
-  for (Index power = 16;; power *= 2) {
-    for (const Index factor : {4, 5, 6}) {
-      if (factor * power >= 2 * columns) return factor * power;
-    }
-  }
-}
-
 /// The transform of the band-limited ramp's samples: 1/4 at 0, and -1 / (pi n)^2 at odd n. Sampling |f|
 /// itself would lose the mean.
 std::vector<float> filter_response(FilterWindow window, Index length) {

@@ -11,9 +11,6 @@ namespace strata {
 enum class FilterWindow { ramp, shepp_logan, cosine, hamming, hann, parzen };
 inline constexpr std::array kWindowNames{"ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen"};
 
-/// A quick length for the transform, at least twice `columns` so that rows do not wrap round.
-Index padded_length(Index columns);
-
 /// The gain at each frequency of a transform, over its length.
 std::vector<float> filter_response(FilterWindow window, Index length);
 

@@ -1,0 +1,167 @@
+#include "calibrate/opposite_views.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "geometry/turn.hpp"
+#include "preprocess/load_scan.hpp"
+
+namespace strata {
+namespace {
+
+/// How a ray's value comes from two views.
+struct Blend {
+  Index one = -1;  ///< -1 if it cannot
+  Index other = -1;
+  float share = 0;  ///< of the other; below 0 beyond the arc's end
+  double miss = 0;  ///< degrees to the nearer
+};
+
+/// Views in rising order of their angles, from the widest gap on.
+class ViewCircle {
+ public:
+  ViewCircle(const std::vector<double>& angles, Index most_views) {
+    std::vector<double> wrapped;
+    for (const double angle : angles) {
+      wrapped.push_back(angle - 360 * std::floor(angle / 360));
+      stops_.emplace_back(wrapped.back(), count_of(stops_));
+    }
+    is_full_ = is_full_turn(wrapped);
+    std::ranges::sort(stops_);
+    const Index count = count_of(stops_);
+    const auto gap_before = [&](Index i) {
+      return stops_[i].first - (i > 0 ? stops_[i - 1].first : stops_.back().first - 360);
+    };
+    const Index start = std::ranges::max(indices_of({0, count}), {}, gap_before);
+    for (Index i = 0; i < start; ++i) stops_[i].first += 360;
+    std::rotate(stops_.begin(), stops_.begin() + start, stops_.end());
+    // Repeats go, and views beyond the number that is wanted.
+    const double least = greater(1e-6, (last() - first()) / static_cast<double>(most_views));
+    std::vector<Stop> kept{stops_.front()};
+    std::ranges::copy_if(stops_, std::back_inserter(kept),
+                         [&](const Stop& stop) { return stop.first - kept.back().first >= least; });
+    if (kept.size() > 1) kept.back() = stops_.back();
+    stops_ = std::move(kept);
+    step_ = (last() - first()) / static_cast<double>(greater<Index>(count_of(stops_) - 1, 1));
+    if (is_full_) stops_.emplace_back(first() + 360, stops_.front().second);
+  }
+
+  bool is_full() const { return is_full_; }
+  double first() const { return stops_.front().first; }
+  double last() const { return stops_.back().first; }
+  double step() const { return step_; }
+
+  /// The first view's angle from `angle` on.
+  double next(double angle) const { return stops_[place_of(angle)].first; }
+
+  Blend blend_at(double angle) const {
+    constexpr double kFurthest = 5;  // degrees
+    if (stops_.size() < 2) return {};
+    if (is_full_) angle -= 360 * std::floor((angle - first()) / 360);
+    Index one = greater<Index>(place_of(angle) - 1, 0);
+    Index other = one + 1;
+    // Beyond an end, the second view is far enough in that noise is not magnified.
+    if (angle < first()) other = greater<Index>(place_of(first() + 1.9 * (first() - angle)), 1);
+    if (angle > last()) {
+      one = count_of(stops_) - 1;
+      other = greater<Index>(place_of(last() - 1.9 * (angle - last())) - 1, 0);
+    }
+    const double miss = lesser(std::abs(angle - stops_[one].first), std::abs(angle - stops_[other].first));
+    const bool beyond = angle < first() || angle > last();
+    if (miss > (beyond ? lesser(kFurthest, 2 * step_) : greater(kFurthest, step_))) return {};
+    return {stops_[one].second, stops_[other].second,
+            static_cast<float>((angle - stops_[one].first) /
+                               greater(std::abs(stops_[other].first - stops_[one].first), 1e-9) *
+                               (other > one ? 1 : -1)),
+            miss};
+  }
+
+ private:
+  using Stop = std::pair<double, Index>;
+
+  Index place_of(double angle) const {
+    return lesser<Index>(std::ranges::lower_bound(stops_, angle, {}, &Stop::first) - stops_.begin(),
+                         count_of(stops_) - 1);
+  }
+
+  std::vector<Stop> stops_;
+  double step_ = 0;
+  bool is_full_ = false;
+};
+
+/// Of the first image of each pair, in degrees.
+std::vector<double> pair_directions(const ViewCircle& circle, double half_fan, Index most) {
+  const double from = circle.is_full() ? circle.first() : circle.first() - half_fan / 2;
+  const double to = circle.is_full() ? from + 180 - circle.step() : circle.last() - 180 + half_fan / 2;
+  const auto count =
+      static_cast<Index>(clamped((to - from) / circle.step() + 1, 1., static_cast<double>(most)));
+  std::vector<double> directions;
+  for (Index i = 0; i < count; ++i) {
+    const double direction = mix(from, to, (static_cast<double>(i) + 0.5) / static_cast<double>(count));
+    directions.push_back(circle.is_full() ? circle.next(direction) : direction);
+  }
+  return directions;
+}
+
+}  // namespace
+
+MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Range rows, Index most_rows,
+                           Backend& backend) {
+  constexpr Index kMostConeViews = 400;  // the sorted rays need all of them
+  constexpr Index kWantedPixels = Index{1} << 17;
+  const Index columns = scan.extent().columns;
+  const Index stride = divide_up(rows.size(), most_rows);
+  const auto bin = lesser<Index>(stride, fan.pixel_angle > 0 ? 2 : 4);
+  const Index row_count = (rows.size() - bin) / stride + 1;
+  const ViewCircle circle(fan.angles, fan.pixel_angle > 0 ? kMostConeViews : 100 * count_of(fan.angles));
+  const auto fan_angle = [&](Index column) {
+    return degrees(std::atan((static_cast<double>(column) - middle(columns)) * fan.pixel_angle));
+  };
+  const std::vector<double> directions =
+      pair_directions(circle, -fan_angle(0), clamped<Index>(kWantedPixels / (row_count * columns), 8, 48));
+
+  // The ray at the fan angle g of the view at t runs as the middle ray of the view at t - g does.
+  MirrorPairs pairs{{count_of(directions), row_count, columns},
+                    {},
+                    static_cast<double>(rows.first) + middle(bin),
+                    static_cast<double>(stride),
+                    circle.is_full()};
+  std::vector<Blend> blends;  // [side][pair][column]
+  std::set<Index> used;
+  for (const double turn : {0, 180}) {
+    for (const double direction : directions) {
+      for (Index column = 0; column < columns; ++column) {
+        const Blend& blend = blends.emplace_back(circle.blend_at(direction + turn + fan_angle(column)));
+        if (blend.one < 0) continue;
+        used.insert({blend.one, blend.other});
+        if (!circle.is_full())
+          pairs.blur = greater(pairs.blur, radians(blend.miss) * static_cast<double>(columns) / 2);
+      }
+    }
+  }
+  if (used.empty()) return {};
+
+  Pick pick{{used.begin(), used.end()}, {}, {0, columns}};
+  for (Index i = 0; i < row_count * bin; ++i) pick.rows.push_back(rows.first + i / bin * stride + i % bin);
+  Corrections plain;
+  plain.values = values;
+  const std::vector<float> frames = load_whole_scan(picked(scan, pick), plain, {bin, 1, 0}, backend);
+  const auto start_of = [&](Index view) {
+    return (std::ranges::lower_bound(pick.frames, view) - pick.frames.begin()) * pairs.extent.plane_size();
+  };
+  auto blend = blends.begin();
+  for (std::vector<float>& side : pairs.sides) {
+    side.assign(pairs.extent.size(), NAN);
+    for (Index line = 0; line < pairs.extent.planes * columns; ++line, ++blend) {
+      if (blend->one < 0) continue;
+      const float* one = &frames[start_of(blend->one) + line % columns];
+      const float* other = &frames[start_of(blend->other) + line % columns];
+      for (Index row = 0; row < row_count; ++row)
+        side[pairs.extent.offset(line / columns, row, line % columns)] =
+            mix(one[row * columns], other[row * columns], blend->share);
+    }
+  }
+  return pairs;
+}
+
+}  // namespace strata

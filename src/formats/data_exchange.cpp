@@ -1,0 +1,93 @@
+// Data Exchange files, and any HDF5 file whose datasets the user names.
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "formats/hdf5_fields.hpp"
+#include "formats/readers.hpp"
+#include "geometry/orbit.hpp"
+#include "io/layout.hpp"
+
+namespace strata {
+namespace {
+
+/// Without `axes` of their own, references are stored either as images or as the projections are.
+Frames exchange_references(const hdf5::Reader& file, const std::string& path, AxisOrder order, Scan& scan) {
+  if (!file.has(path)) return nullptr;
+  if (const auto obstacle = file.obstacle_to(path)) {
+    scan.obstacle = scan.obstacle.value_or(*obstacle);
+    return nullptr;
+  }
+  Frames frames = images_at(file, path, order);
+  if (frames->extent.rows != scan.extent().rows || frames->extent.columns != scan.extent().columns)
+    frames = images_at(file, path);
+  return frames->extent.planes == 0 ? nullptr : frames;
+}
+
+/// As the APS's TomoScan records a turn.
+void find_planned_angles(const hdf5::Reader& file, Scan& scan) {
+  const std::string group = "/process/acquisition/rotation";
+  const auto number = [&](const std::string& name) {
+    const auto value = scalar_at(file, group + "/rotation_" + name);
+    return value ? value : scalar_at(file, group + "/" + name);
+  };
+  const auto start = number("start");
+  const auto step = number("step");
+  if (!start || !step) return;
+  const Index views = scan.extent().planes;
+  scan.geometry.angles = evenly_spaced(*start, *start + *step * static_cast<double>(views - 1), views);
+  scan.geometry.angles_source = fmt::format("{} in {}", group, file.name());
+  scan.remarks.assumptions.push_back(
+      fmt::format("no theta, so the angles are those planned in {} (--angles)", group));
+  if (const auto planned = number("num_angles"); planned && planned != static_cast<double>(views)) {
+    scan.remarks.warnings.push_back(
+        fmt::format("{:g} views were planned and the file has {}, which are taken as the first. If they are "
+                    "not, give --angles",
+                    *planned, views));
+  }
+}
+
+void find_instrument(const hdf5::Reader& file, Scan& scan) {
+  const std::string instrument = "/measurement/instrument/";
+  // The detector's own pixel_size is before the objective, and so is not the one at the sample.
+  for (const char* path : {"detection_system/objective/resolution", "objective/resolution",
+                           "detector/actual_pixel_size_x", "detector/x_actual_pixel_size"}) {
+    std::optional<double>& pixel = scan.geometry.orbit.pixel_size;
+    if (!pixel) pixel = millimetres_at(file, instrument + path, "um");
+  }
+  scan.energy = kiloelectronvolts_at(file, instrument + "monochromator/energy");
+}
+
+}  // namespace
+
+Scan read_data_exchange(const hdf5::Reader& file, const ScanSource& source) {
+  const std::string path = source.dataset.value_or(kDataPath);
+  if (!file.has(path) && !source.dataset) {
+    throw InputError("{} is neither Data Exchange nor NXtomo. Name its images with --dataset", file.name());
+  }
+  refuse_volume(file, path);
+  Scan scan;
+  scan.format = source.dataset ? "HDF5" : "Data Exchange";
+  scan.geometry = read_stored_geometry(file);
+  // The others lie beside the images, in whichever exchange group those are.
+  const auto beside = [&](const std::string& usual) {
+    return (std::filesystem::path(path).parent_path() / std::filesystem::path(usual).filename()).string();
+  };
+  const std::string angles = source.angle_dataset.value_or(beside(kAnglesPath));
+  GeometrySpec& spec = scan.geometry;
+  if (source.wants_angles && (source.angle_dataset || file.has(angles))) {
+    const hdf5::Dataset dataset = file.dataset(angles);
+    spec.angles = in_degrees(file, angles, dataset.read_all(), scan.remarks);
+    spec.angles_source = dataset.label();
+  }
+  open_images(file, path, source, count_of(spec.angles), scan);
+  if (scan.extent().size() == 0) return scan;
+  const AxisOrder order = source.sinograms ? kSinogramOrder : axis_order(file, path, {0, 1, 2});
+  if (const Frames flats =
+          source.flats ? nullptr : exchange_references(file, beside(kFlatsPath), order, scan))
+    scan.flats = {{flats}};
+  if (!source.darks) scan.darks = exchange_references(file, beside(kDarksPath), order, scan);
+  if (source.wants_angles && spec.angles.empty() && spec.vectors.empty()) find_planned_angles(file, scan);
+  find_instrument(file, scan);
+  return scan;
+}
+
+}  // namespace strata

@@ -1,0 +1,61 @@
+// Scans from FleX-ray and other scanners that run Acquila.
+#include "core/error.hpp"
+#include "formats/file_series.hpp"
+#include "formats/readers.hpp"
+#include "formats/scanner_settings.hpp"
+#include "formats/tiff_frames.hpp"
+#include "geometry/orbit.hpp"
+
+namespace strata {
+namespace {
+
+/// COR and VC count pixels from the image's edge, and are stale if the images were binned afterwards. The
+/// voxel size tells, which one file has in microns and the other in mm.
+void find_flexray_axis(const ScannerSettings& settings, Scan& scan) {
+  OrbitNumbers& orbit = scan.geometry.orbit;
+  const double at_axis = orbit.pixel_size.value() * orbit.sod.value() / orbit.sdd.value();
+  const double ratio = settings.number("Voxel size").value_or(at_axis) / at_axis;
+  if (std::abs(ratio - 1) > 0.01 && std::abs(ratio - 1000) > 10) {
+    scan.remarks.warnings.push_back(fmt::format(
+        "COR, VC and Voxel size in {} are for pixels of another size, and are ignored", settings.name()));
+    return;
+  }
+  if (const auto column = settings.number("COR")) orbit.center = *column - 0.5;
+  if (const auto row = settings.number("VC")) orbit.center_row = *row - 0.5;
+}
+
+}  // namespace
+
+Scan read_flexray(const std::filesystem::path& path) {
+  const ScannerSettings settings(path);
+  const std::filesystem::path folder = path.parent_path();
+  Scan scan;
+  scan.format = "FleX-ray";
+  const auto images = numbered_images(folder, "scan_");
+  if (images.empty())
+    throw InputError("the images {} are missing. Put them there", (folder / "scan_*.tif").string());
+  Extent stated = tiff_frames({images.front()})->extent;
+  stated.planes = count_of(images);
+  attach_images(scan, folder, "scan_", stated);
+  if (const auto flats = numbered_images(folder, "io"); !flats.empty()) scan.flats = {{tiff_frames(flats)}};
+  if (const auto darks = numbered_images(folder, "di"); !darks.empty()) scan.darks = tiff_frames(darks);
+
+  GeometrySpec& spec = scan.geometry;
+  spec.beam = Beam::cone;
+  spec.orbit.sod = settings.positive("SOD");
+  spec.orbit.sdd = settings.positive("SDD");
+  spec.orbit.pixel_size = settings.positive(settings.text("Pixel size") ? "Pixel size" : "Binned pixel size");
+  find_flexray_axis(settings, scan);
+
+  const auto others = with_ending(files_in(folder), {"data settings xre.txt"});
+  const ScannerSettings& turn =
+      settings.text("Last angle") || others.empty() ? settings : ScannerSettings(others.front());
+  if (!turn.text("Last angle"))
+    scan.remarks.assumptions.emplace_back("a full turn, whose last view repeats the first (--angles)");
+  spec.angles = evenly_spaced(turn.number("Start angle").value_or(0), turn.number("Last angle").value_or(360),
+                              stated.planes);
+  spec.angles_source = turn.name();
+  return scan;
+}
+
+}  // namespace strata

@@ -1,0 +1,215 @@
+#include "formats/frames.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace strata {
+namespace {
+
+constexpr Index kLargestDetour = Index{1} << 22;  // samples that are read only to be picked from
+
+class AbsentFrames final : public FrameStack {
+ public:
+  AbsentFrames(FrameFacts facts, std::string why) : FrameStack(std::move(facts)), why_(std::move(why)) {}
+  void read(Range /*frames*/, Range /*rows*/, Samples /*to*/) const override { throw InputError("{}", why_); }
+
+ private:
+  std::string why_;
+};
+
+/// Cuts `positions` in a list of indices into groups that are each read at once, with any gaps: those that
+/// are consecutive or share a chunk, and span at most `most`.
+std::vector<Range> groups_of(const std::vector<Index>& indices, Range positions, Index chunk, Index most) {
+  std::vector<Range> groups;
+  for (Index i = positions.first; i < positions.end; ++i) {
+    const bool joins = !groups.empty() && indices[i] - indices[groups.back().first] < most &&
+                       (indices[i] == indices[i - 1] + 1 || indices[i] / chunk == indices[i - 1] / chunk);
+    if (!joins) groups.push_back({i, i});
+    ++groups.back().end;
+  }
+  return groups;
+}
+
+Range spanned(const std::vector<Index>& indices, Range positions) {
+  return {indices[positions.first], indices[positions.end - 1] + 1};
+}
+
+class PickedFrames final : public FrameStack {
+ public:
+  PickedFrames(Frames source, Pick pick)
+      : FrameStack(FrameFacts(*source)), source_(std::move(source)), pick_(std::move(pick)) {
+    extent = {count_of(pick_.frames), count_of(pick_.rows), pick_.columns.size()};
+    chunk = {lesser(chunk.planes, extent.planes), lesser(chunk.rows, extent.rows), extent.columns};
+  }
+
+  void read(Range frames, Range rows, Samples to) const override {
+    const Index columns = source_->extent.columns;
+    const Extent stored = source_->chunk;
+    const Range all_rows = spanned(pick_.rows, rows);
+    const bool whole_rows = all_rows.size() == rows.size() && columns == extent.columns;
+    const Index frames_at_once = greater(stored.planes, kLargestDetour / (all_rows.size() * columns));
+    for (const Range group : groups_of(pick_.frames, frames, stored.planes,
+                                       whole_rows ? source_->extent.planes : frames_at_once)) {
+      const Range span = spanned(pick_.frames, group);
+      const Samples start = advanced(to, (group.first - frames.first) * rows.size() * extent.columns);
+      if (whole_rows && span.size() == group.size()) {
+        source_->read(span, all_rows, start);
+      } else {
+        std::visit([&](auto* first) { gather(group, rows, first); }, start);
+      }
+    }
+  }
+
+ private:
+  template <class T>
+  void gather(Range frames, Range rows, T* to) const {
+    const Range span = spanned(pick_.frames, frames);
+    const Index columns = source_->extent.columns;
+    const Index chunk_rows = source_->chunk.rows;
+    std::vector<T> samples;
+    for (const Range group : groups_of(pick_.rows, rows, chunk_rows,
+                                       greater(chunk_rows, kLargestDetour / (span.size() * columns)))) {
+      const Range row_span = spanned(pick_.rows, group);
+      const Index frame_size = row_span.size() * columns;
+      const Index length = greater(source_->chunk.planes, kLargestDetour / frame_size);
+      for (const Range some : groups_of(pick_.frames, frames, source_->chunk.planes, length)) {
+        const Range read = spanned(pick_.frames, some);
+        samples.resize(read.size() * frame_size);
+        source_->read(read, row_span, samples.data());
+        for (Index frame = some.first; frame < some.end; ++frame) {
+          for (Index row = group.first; row < group.end; ++row) {
+            std::copy_n(&samples[(pick_.frames[frame] - read.first) * frame_size +
+                                 (pick_.rows[row] - row_span.first) * columns + pick_.columns.first],
+                        extent.columns,
+                        to + ((frame - frames.first) * rows.size() + row - rows.first) * extent.columns);
+          }
+        }
+      }
+    }
+  }
+
+  Frames source_;
+  Pick pick_;
+};
+
+class ReorderedFrames final : public FrameStack {
+ public:
+  ReorderedFrames(Frames source, AxisOrder order)
+      : FrameStack(FrameFacts(*source)), source_(std::move(source)), order_(order) {
+    extent = turned(extent);
+    chunk = turned(chunk);
+  }
+
+  void read(Range frames, Range rows, Samples to) const override {
+    const std::array wanted{frames, rows, Range{0, extent.columns}};
+    const std::array steps{rows.size() * extent.columns, extent.columns, Index{1}};
+    const Range planes = wanted.at(order_[0]);
+    const Range lines = wanted.at(order_[1]);
+    const Range places = wanted.at(order_[2]);
+    const Index width = source_->extent.columns;
+    const Index stored = source_->chunk.planes;
+    const Index length = greater<Index>(1, kLargestDetour / (lines.size() * width * stored)) * stored;
+    std::visit(
+        [&]<class T>(T* first) {
+          std::vector<T> samples;
+          for_each_aligned_piece(planes, length, [&](Range piece) {
+            samples.resize(piece.size() * lines.size() * width);
+            source_->read(piece, lines, samples.data());
+            for (Index line = 0; line < piece.size() * lines.size(); ++line) {
+              T* start = first + (piece.first - planes.first + line / lines.size()) * steps.at(order_[0]) +
+                         line % lines.size() * steps.at(order_[1]);
+              const Index step = steps.at(order_[2]);
+              for (Index i = 0; i < places.size(); ++i)
+                start[i * step] = samples[line * width + places.first + i];
+            }
+          });
+        },
+        to);
+  }
+
+ private:
+  Extent turned(Extent stored) const {
+    std::array<Index, 3> sizes{};
+    sizes.at(order_[0]) = stored.planes;
+    sizes.at(order_[1]) = stored.rows;
+    sizes.at(order_[2]) = stored.columns;
+    return {sizes[0], sizes[1], sizes[2]};
+  }
+
+  Frames source_;
+  AxisOrder order_;
+};
+
+class RememberedFrames final : public FrameStack {
+ public:
+  RememberedFrames(Frames source, Index most_bytes)
+      : FrameStack(FrameFacts(*source)), source_(std::move(source)), spare_bytes_(most_bytes) {}
+
+  void read(Range frames, Range rows, Samples to) const override {
+    const Index count = frames.size() * rows.size() * extent.columns;
+    const std::array key{frames.first, frames.end, rows.first, rows.end};
+    const auto known = kept_.find(key);
+    if (known == kept_.end()) source_->read(frames, rows, to);
+    std::visit(
+        [&]<class T>(T* first) {
+          if (known != kept_.end()) {
+            std::ranges::transform(known->second, first, [](float value) { return static_cast<T>(value); });
+          } else if (bytes_of<float>(count) <= spare_bytes_) {
+            kept_[key].assign(first, first + count);
+            spare_bytes_ -= bytes_of<float>(count);
+          }
+        },
+        to);
+  }
+
+ private:
+  Frames source_;
+  mutable Index spare_bytes_;
+  mutable std::map<std::array<Index, 4>, std::vector<float>> kept_;
+};
+
+}  // namespace
+
+std::string SampleType::name() const {
+  constexpr std::array kFamilies{"uint", "int", "float"};
+  return fmt::format("{}{}", kFamilies.at(static_cast<std::size_t>(kind)), bits);
+}
+
+Frames absent_frames(FrameFacts facts, std::string why) {
+  return std::make_shared<AbsentFrames>(std::move(facts), std::move(why));
+}
+
+std::vector<Index> indices_of(Range range) {
+  std::vector<Index> indices(range.size());
+  std::iota(indices.begin(), indices.end(), range.first);
+  return indices;
+}
+
+Pick all_of(Extent extent) {
+  return {indices_of({0, extent.planes}), indices_of({0, extent.rows}), {0, extent.columns}};
+}
+
+Frames picked(const Frames& source, Pick pick) {
+  if (!source || pick.frames.empty()) return nullptr;
+  if (Extent{count_of(pick.frames), count_of(pick.rows), pick.columns.size()} == source->extent)
+    return source;
+  return std::make_shared<PickedFrames>(source, std::move(pick));
+}
+
+Frames picked_frames(const Frames& source, std::vector<Index> frames) {
+  return picked(source,
+                {std::move(frames), indices_of({0, source->extent.rows}), {0, source->extent.columns}});
+}
+
+Frames reordered(const Frames& source, AxisOrder order) {
+  return order == AxisOrder{0, 1, 2} ? source : std::make_shared<ReorderedFrames>(source, order);
+}
+
+Frames remembered(const Frames& source, Index most_bytes) {
+  return source ? std::make_shared<RememberedFrames>(source, most_bytes) : nullptr;
+}
+
+}  // namespace strata

@@ -1,0 +1,113 @@
+#include "formats/hdf5_fields.hpp"
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "formats/hdf5_frames.hpp"
+#include "geometry/validate.hpp"
+
+namespace strata {
+namespace {
+
+std::string unit_at(const hdf5::Reader& file, const std::string& path) {
+  return lower_case(trimmed(file.text(path, "units").value_or(file.text(path, "unit").value_or("")), " "));
+}
+
+std::optional<double> quantity_at(const hdf5::Reader& file, const std::string& path,
+                                  const std::map<std::string, double>& units, const std::string& usual_unit) {
+  const auto value = scalar_at(file, path);
+  if (!(value > 0.)) return std::nullopt;
+  std::string unit = unit_at(file, path);
+  if (unit.ends_with('s')) unit.pop_back();
+  const auto factor = units.find(unit.empty() ? usual_unit : unit);
+  return factor == units.end() ? std::nullopt : std::optional(*value * factor->second);
+}
+
+}  // namespace
+
+AxisOrder axis_order(const hdf5::Reader& file, const std::string& path, AxisOrder usual) {
+  std::string axes = lower_case(file.text(path, "axes").value_or(""));
+  std::ranges::replace_if(
+      axes, [](char letter) { return letter == ':' || letter == ','; }, ' ');
+  std::istringstream words(axes);
+  const std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
+  if (names.size() != 3) return usual;
+  const auto is_angle = [](const std::string& name) {
+    return name.starts_with("theta") || name.find("angle") != std::string::npos;
+  };
+  // Some files call the rows z, after the axis.
+  const bool z_is_rows = std::ranges::any_of(names, is_angle);
+  AxisOrder order{};
+  std::ranges::transform(names, order.begin(), [&](const std::string& name) {
+    return name == "x" ? 2 : name == "y" || (name == "z" && z_is_rows) ? 1 : 0;
+  });
+  if (std::ranges::is_permutation(order, AxisOrder{0, 1, 2})) return order;
+  if (std::none_of(names.begin() + 1, names.end(), is_angle)) return usual;
+  throw InputError(
+      "{} in {} has the axes '{:.60}', which do not say where the rows are. Name them theta, y and x", path,
+      file.name(), axes);
+}
+
+Frames images_at(const hdf5::Reader& file, const std::string& path, AxisOrder usual) {
+  if (const auto obstacle = file.obstacle_to(path)) throw InputError("{}", *obstacle);
+  hdf5::Dataset dataset = file.dataset(path);
+  const bool is_stack = dataset.shape().size() == 3;
+  const Frames stored = hdf5_frames(std::move(dataset));
+  return is_stack ? reordered(stored, axis_order(file, path, usual)) : stored;
+}
+
+void open_images(const hdf5::Reader& file, const std::string& path, const ScanSource& source, Index count,
+                 Scan& scan) {
+  scan.obstacle = file.obstacle_to(path);
+  if (scan.obstacle && !file.is_dataset(path)) {
+    scan.projections = absent_frames({path, {count, 0, 0}, {1, 1, 1}, {}}, *scan.obstacle);
+    return;
+  }
+  hdf5::Dataset dataset = file.dataset(path);
+  if (dataset.shape().size() != 3 && !source.sinograms) {
+    throw InputError(
+        "{} has {} dimensions. Store it as [view][row][column], or give --sinograms for one sinogram",
+        dataset.label(), dataset.shape().size());
+  }
+  scan.projections = reordered(hdf5_frames(std::move(dataset)),
+                               source.sinograms ? kSinogramOrder : axis_order(file, path, {0, 1, 2}));
+  validate_scan_extent(scan.extent());
+}
+
+std::vector<double> in_degrees(const hdf5::Reader& file, const std::string& path, std::vector<double> angles,
+                               Remarks& remarks) {
+  const std::string unit = unit_at(file, path);
+  if (unit.starts_with("deg") || unit == "°") return angles;
+  if (!unit.starts_with("rad"))
+    return angles_in_degrees(std::move(angles), fmt::format("{} in {}", path, file.name()), remarks);
+  for (double& angle : angles) angle = degrees(angle);
+  return angles;
+}
+
+std::optional<double> scalar_at(const hdf5::Reader& file, const std::string& path) {
+  if (!file.holds_numbers(path)) return std::nullopt;
+  // Some files repeat it for each frame.
+  const std::vector<double> values = file.dataset(path).read_all();
+  const bool is_one = !values.empty() && std::isfinite(values.front()) &&
+                      std::ranges::count(values, values.front()) == count_of(values);
+  return is_one ? std::optional(values.front()) : std::nullopt;
+}
+
+std::optional<double> millimetres_at(const hdf5::Reader& file, const std::string& path,
+                                     const std::string& usual_unit) {
+  static const std::map<std::string, double> kUnits{
+      {"m", 1e3},         {"meter", 1e3},       {"metre", 1e3},       {"cm", 10},        {"mm", 1},
+      {"millimeter", 1},  {"millimetre", 1},    {"um", 1e-3},         {"\u00B5m", 1e-3}, {"\u03BCm", 1e-3},
+      {"micron", 1e-3},   {"micrometer", 1e-3}, {"micrometre", 1e-3}, {"nm", 1e-6},      {"nanometer", 1e-6},
+      {"nanometre", 1e-6}};
+  return quantity_at(file, path, kUnits, usual_unit);
+}
+
+std::optional<double> kiloelectronvolts_at(const hdf5::Reader& file, const std::string& path) {
+  return quantity_at(file, path, {{"ev", 1e-3}, {"kev", 1}}, "");
+}
+
+}  // namespace strata

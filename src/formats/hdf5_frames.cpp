@@ -1,0 +1,45 @@
+#include "formats/hdf5_frames.hpp"
+
+#include "core/error.hpp"
+
+namespace strata {
+namespace {
+
+FrameFacts facts_of(const hdf5::Dataset& dataset) {
+  const hdf5::NumberType type = dataset.type();
+  return {dataset.label(),
+          dataset.extent(),
+          dataset.chunk(),
+          {type.is_float    ? SampleKind::floating
+           : type.is_signed ? SampleKind::signed_integer
+                            : SampleKind::unsigned_integer,
+           type.bits}};
+}
+
+class Hdf5Frames final : public FrameStack {
+ public:
+  explicit Hdf5Frames(hdf5::Dataset dataset)
+      : FrameStack(facts_of(dataset)), dataset_(std::move(dataset)), has_holes_(dataset_.may_have_holes()) {}
+
+  void read(Range frames, Range rows, Samples to) const override {
+    for (Index frame = frames.first; has_holes_ && frame < frames.end; ++frame) {
+      if (!dataset_.is_written(frame, rows)) {
+        throw InputError(
+            "frame {} of {} was never written, as in a scan that was cut short. Leave out such views with "
+            "--use-views or --drop-views",
+            frame, label);
+      }
+    }
+    std::visit([&](auto* first) { dataset_.read(frames, rows, first); }, to);
+  }
+
+ private:
+  hdf5::Dataset dataset_;
+  bool has_holes_;
+};
+
+}  // namespace
+
+Frames hdf5_frames(hdf5::Dataset dataset) { return std::make_shared<Hdf5Frames>(std::move(dataset)); }
+
+}  // namespace strata

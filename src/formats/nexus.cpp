@@ -1,0 +1,200 @@
+// NeXus files: NXtomo entries, and detectors with image keys in entries of no definition.
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "formats/hdf5_fields.hpp"
+#include "formats/readers.hpp"
+
+namespace strata {
+namespace {
+
+enum ImageKey { kAlignment = -1, kProjection = 0, kFlat = 1, kDark = 2, kInvalid = 3 };
+
+struct NexusDetector {
+  std::string entry;
+  std::string group;
+};
+
+std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
+
+std::vector<std::string> groups_in(const hdf5::Reader& file, const std::string& path) {
+  std::vector<std::string> groups = file.members(path);
+  std::erase_if(groups, [&](const std::string& member) { return !file.is_group(member); });
+  return groups;
+}
+
+/// The group with the images, in an instrument or else directly in the entry.
+std::optional<std::string> detector_in(const hdf5::Reader& file, const std::string& entry, bool needs_keys) {
+  std::vector<std::string> places;
+  for (const std::string& group : groups_in(file, entry)) {
+    if (group == entry + "/instrument" || file.text(group, "NX_class") == "NXinstrument")
+      places.push_back(group);
+  }
+  places.push_back(entry);
+  for (const std::string& place : places) {
+    std::vector<std::string> groups = groups_in(file, place);
+    std::erase_if(groups, [&](const std::string& group) {
+      return !file.has(group + "/data") ||
+             !(needs_keys ? file.has(group + "/image_key")
+                          : group.ends_with("/detector") || group == entry + "/data");
+    });
+    // Monitors and encoders have keys too. If the images are missing, only a name tells them apart.
+    const auto likelihood = [&](const std::string& group) {
+      const std::string name = lower_case(group.substr(place.size()));
+      return std::pair(
+          file.holds_numbers(group + "/data") && file.dataset(group + "/data").shape().size() == 3,
+          name.find("imag") != std::string::npos || name.find("det") != std::string::npos);
+    };
+    if (!groups.empty()) return std::ranges::max(groups, {}, likelihood);
+  }
+  return std::nullopt;
+}
+
+/// One for each entry; an NXtomo subentry speaks for its entry.
+std::vector<NexusDetector> detectors_of(const hdf5::Reader& file) {
+  std::vector<NexusDetector> detectors;
+  for (std::string entry : groups_in(file, "")) {
+    const auto is_tomo = [&](const std::string& group) {
+      return lower_case(file.text_at(group + "/definition").value_or("")).starts_with("nxtomo");
+    };
+    const auto below = groups_in(file, entry);
+    if (const auto subentry = std::ranges::find_if(below, is_tomo); subentry != below.end())
+      entry = *subentry;
+    auto group = detector_in(file, entry, true);
+    if (!group && is_tomo(entry)) group = detector_in(file, entry, false);
+    if (group) detectors.push_back({entry, *group});
+  }
+  return detectors;
+}
+
+std::optional<NexusDetector> chosen_detector(const hdf5::Reader& file, const ScanSource& source) {
+  const std::vector<NexusDetector> detectors = detectors_of(file);
+  if (source.dataset) {
+    const std::string path = source.dataset->starts_with('/') ? *source.dataset : "/" + *source.dataset;
+    for (const NexusDetector& detector : detectors) {
+      if (path.starts_with(detector.entry.substr(0, detector.entry.find('/', 1)) + "/")) return detector;
+    }
+    return source.key_dataset ? std::optional(NexusDetector{parent_of(path), parent_of(path)}) : std::nullopt;
+  }
+  if (detectors.size() > 1) {
+    throw InputError("{} holds {} scans. Choose one, as with --dataset {}/data or {}/data", file.name(),
+                     detectors.size(), detectors[0].group, detectors[1].group);
+  }
+  if (detectors.empty() && source.key_dataset)
+    throw InputError("--key-dataset does not say where the images of {} are. Give --dataset too",
+                     file.name());
+  return detectors.empty() ? std::nullopt : std::optional(detectors.front());
+}
+
+/// Without NXtomo, the angles are an axis of the data group that is named after the detector.
+std::optional<std::string> angle_path(const hdf5::Reader& file, const NexusDetector& detector) {
+  for (const char* usual : {"/sample/rotation_angle", "/data/rotation_angle"}) {
+    if (file.has(detector.entry + usual)) return detector.entry + usual;
+  }
+  const std::string plot =
+      detector.entry + detector.group.substr(std::min(detector.group.rfind('/'), detector.group.size()));
+  if (!file.is_group(plot)) return std::nullopt;
+  for (const std::string& member : file.members(plot)) {
+    const std::string name = lower_case(member.substr(plot.size()));
+    const auto says = [&](const char* word) { return name.find(word) != std::string::npos; };
+    if ((says("theta") || says("angle") || says("rot")) && file.holds_numbers(member)) return member;
+  }
+  return std::nullopt;
+}
+
+std::vector<double> image_keys(const hdf5::Reader& file, const NexusDetector& detector,
+                               const ScanSource& source) {
+  // Only the ESRF's second list tells alignment images from projections.
+  const std::string usual = detector.group + "/image_key";
+  const std::string path =
+      source.key_dataset.value_or(file.has(usual + "_control") ? usual + "_control" : usual);
+  if (!source.key_dataset && !file.has(path)) return {};
+  const hdf5::Dataset dataset = file.dataset(path);
+  std::vector<double> keys = dataset.read_all();
+  for (const double key : keys) {
+    if (key != std::floor(key) || key < double{kAlignment} || key > double{kInvalid})
+      throw InputError(
+          "{} holds the key {}. Store 0 for a projection, 1 for a flat, 2 for a dark and 3 for an invalid "
+          "frame",
+          dataset.label(), key);
+  }
+  return keys;
+}
+
+/// Returns the frames that are projections.
+std::vector<Index> sort_by_key(const std::vector<double>& keys, Scan& scan) {
+  const Frames all = scan.projections;
+  std::vector<Index> views;
+  std::vector<Index> darks;
+  std::vector<Index> flats;
+  const auto end_flats = [&] {
+    if (flats.empty()) return;
+    scan.flats.push_back(
+        {picked_frames(all, std::exchange(flats, {})), static_cast<double>(views.size()) - 0.5});
+  };
+  for (Index frame = 0; frame < count_of(keys); ++frame) {
+    const auto key = static_cast<int>(keys[frame]);
+    if (key == kProjection) end_flats();
+    if (key >= kProjection && key <= kDark)
+      (key == kFlat ? flats : key == kDark ? darks : views).push_back(frame);
+  }
+  end_flats();
+  scan.projections = picked_frames(all, views);
+  scan.darks = picked_frames(all, darks);
+  if (const Index left_out = count_of(keys) - count_of(views) - count_of(darks) - scan.flat_count();
+      left_out > 0)
+    scan.remarks.assumptions.push_back(counted(left_out, "frame") +
+                                       " marked as invalid or for alignment: left out");
+  return views;
+}
+
+void find_nexus_geometry(const hdf5::Reader& file, const NexusDetector& detector, Scan& scan) {
+  OrbitNumbers& orbit = scan.geometry.orbit;
+  // Behind an objective, the pixel at the sample is the one that counts.
+  for (const std::string& group : {detector.entry + "/sample", detector.group}) {
+    if (orbit.pixel_size) break;
+    orbit.pixel_size = millimetres_at(file, group + "/x_pixel_size");
+    remark_on_pixel_shape(orbit.pixel_size, millimetres_at(file, group + "/y_pixel_size"), scan.remarks);
+  }
+  orbit.center = scalar_at(file, detector.group + "/x_rotation_axis_pixel_position");
+  scan.distance = millimetres_at(file, detector.group + "/distance");
+  for (const char* path :
+       {"/instrument/beam/incident_energy", "/beam/incident_energy", "/instrument/monochromator/energy"}) {
+    if (!scan.energy) scan.energy = kiloelectronvolts_at(file, detector.entry + path);
+  }
+}
+
+}  // namespace
+
+std::optional<Scan> read_nexus(const hdf5::Reader& file, const ScanSource& source) {
+  const auto detector = chosen_detector(file, source);
+  if (!detector) return std::nullopt;
+  Scan scan;
+  scan.format = "NeXus";
+  std::vector<double> keys = image_keys(file, *detector, source);
+  open_images(file, source.dataset.value_or(detector->group + "/data"), source, count_of(keys), scan);
+  const Index frames = scan.extent().planes;
+  if (keys.empty()) keys.resize(frames, kProjection);
+  if (count_of(keys) != frames) {
+    throw InputError("{} has {}, but there are {}. Name the keys that belong to it with --key-dataset",
+                     scan.projections->label, counted(frames, "frame"), counted(count_of(keys), "image key"));
+  }
+  if (frames == 0) throw InputError("{}", scan.obstacle.value());
+  const std::vector<Index> views = sort_by_key(keys, scan);
+  find_nexus_geometry(file, *detector, scan);
+
+  const auto path = source.angle_dataset ? source.angle_dataset : angle_path(file, *detector);
+  if (!path || !source.wants_angles) return scan;
+  const hdf5::Dataset dataset = file.dataset(*path);
+  std::vector<double> angles = dataset.read_all();
+  if (count_of(angles) == frames) {
+    for (std::size_t view = 0; view < views.size(); ++view) angles[view] = angles[views[view]];
+    angles.resize(views.size());
+  }
+  scan.geometry.angles = in_degrees(file, *path, std::move(angles), scan.remarks);
+  scan.geometry.angles_source = dataset.label();
+  return scan;
+}
+
+}  // namespace strata

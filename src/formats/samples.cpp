@@ -1,0 +1,80 @@
+#include "formats/samples.hpp"
+
+#include <cmath>
+#include <cstring>
+
+namespace strata {
+namespace {
+
+/// IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction.
+float from_half(std::uint16_t bits) {
+  const int exponent = (bits >> 10) & 31;
+  const auto fraction = static_cast<float>(bits & 1023);
+  const float size = exponent == 0    ? std::ldexp(fraction, -24)
+                     : exponent == 31 ? NAN
+                                      : std::ldexp(1024 + fraction, exponent - 25);
+  return (bits >> 15) != 0 ? -size : size;
+}
+
+template <class Stored, class T>
+void convert_from(const std::byte* from, Index count, T* to) {
+  for (Index i = 0; i < count; ++i) {
+    Stored value{};
+    std::memcpy(&value, from + bytes_of<Stored>(i), sizeof value);
+    to[i] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): it is a number
+  }
+}
+
+template <class Signed, class T>
+void convert_integers(SampleType type, const std::byte* from, Index count, T* to) {
+  if (type.kind == SampleKind::signed_integer) return convert_from<Signed>(from, count, to);
+  convert_from<std::make_unsigned_t<Signed>>(from, count, to);
+}
+
+template <class T>
+void unpack(Index bits, const std::byte* from, Index count, T* to) {
+  std::uint64_t held = 0;
+  Index held_bits = 0;
+  for (Index i = 0; i < count; ++i) {
+    for (; held_bits < bits; held_bits += 8) held = held << 8U | std::to_integer<std::uint64_t>(*from++);
+    held_bits -= bits;
+    to[i] = static_cast<T>(held >> held_bits & ((std::uint64_t{1} << bits) - 1));
+  }
+}
+
+template <class T>
+void convert_to(SampleType type, const std::byte* from, Index count, T* to) {
+  const bool floating = type.kind == SampleKind::floating;
+  switch (type.bits) {
+    case 8:
+      return convert_integers<std::int8_t>(type, from, count, to);
+    case 16:
+      convert_integers<std::int16_t>(type, from, count, to);
+      for (Index i = 0; floating && i < count; ++i)
+        to[i] = static_cast<T>(from_half(static_cast<std::uint16_t>(to[i])));
+      return;
+    case 32:
+      return floating ? convert_from<float>(from, count, to)
+                      : convert_integers<std::int32_t>(type, from, count, to);
+    case 64:
+      return floating ? convert_from<double>(from, count, to)
+                      : convert_integers<std::int64_t>(type, from, count, to);
+    default:
+      unpack(type.bits, from, count, to);
+  }
+}
+
+}  // namespace
+
+bool is_convertible(SampleType type) {
+  const Index bits = type.bits;
+  // libtiff puts 24 bits in this machine's order, where they would be unpacked backwards.
+  return bits == 16 || bits == 32 || bits == 64 || (bits == 8 && type.kind != SampleKind::floating) ||
+         (type.kind == SampleKind::unsigned_integer && bits >= 1 && bits < 32 && bits != 24);
+}
+
+void convert_samples(SampleType type, const std::byte* from, Index count, Samples to) {
+  std::visit([&](auto* first) { convert_to(type, from, count, first); }, to);
+}
+
+}  // namespace strata

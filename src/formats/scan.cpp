@@ -1,0 +1,148 @@
+#include "formats/scan.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "formats/file_series.hpp"
+#include "formats/hdf5_fields.hpp"
+#include "formats/readers.hpp"
+#include "formats/tiff_frames.hpp"
+#include "geometry/validate.hpp"
+#include "io/layout.hpp"
+#include "io/mrc.hpp"
+#include "io/tiff.hpp"
+
+namespace strata {
+namespace {
+
+namespace fs = std::filesystem;
+
+enum class FileKind { hdf5, tiff, mrc, nikon, skyscan, flexray };
+
+FileKind kind_of(const fs::path& path) {
+  const std::string name = lower_case(path.filename().string());
+  if (name.ends_with(".xtekct")) return FileKind::nikon;
+  if (name.ends_with(".log")) return FileKind::skyscan;
+  if (name == "scan settings.txt" || name == "data settings xre.txt") return FileKind::flexray;
+  if (is_pattern(path)) return FileKind::tiff;
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream)
+    throw InputError("cannot open {}: {}. Check the path and its permissions", path.string(),
+                     std::strerror(errno));
+  std::string head(kMrcStampOffset + 3, '\0');
+  stream.read(head.data(), count_of(head));
+  if (head.starts_with("II") || head.starts_with("MM")) return FileKind::tiff;
+  const bool old_mrc = has_mrc_name(path) && !head.starts_with("\x89HDF");
+  return head.ends_with("MAP") || old_mrc ? FileKind::mrc : FileKind::hdf5;
+}
+
+/// The file that says most about the scan in a folder; the folder itself if it has only TIFF images.
+fs::path leading_file(const fs::path& folder) {
+  const std::vector<fs::path> files = files_in(folder);
+  const auto ending = [&](const std::vector<std::string>& endings) { return with_ending(files, endings); };
+  const bool has_images = std::ranges::any_of(files, has_tiff_name);
+  for (const auto& found :
+       {ending({".xtekct"}), skyscan_logs(files), ending({"scan settings.txt"}),
+        ending({"data settings xre.txt"}), has_images ? std::vector<fs::path>() : ending({".nxs", ".nx"}),
+        has_images ? std::vector<fs::path>()
+                   : ending({".h5", ".hdf5", ".hdf", ".mrc", ".mrcs", ".st", ".ali"})}) {
+    if (found.size() > 1)
+      throw InputError("the folder {} holds several scans, such as {} and {}. Name the file of one",
+                       folder.string(), found[0].filename().string(), found[1].filename().string());
+    if (!found.empty()) return found.front();
+  }
+  return folder;
+}
+
+Scan read_hdf5(const ScanSource& source) {
+  const hdf5::Reader file = open_input(source.path);
+  const bool has_exchange = file.has(kDataPath) && !source.key_dataset;
+  std::optional<Scan> scan = has_exchange ? std::nullopt : read_nexus(file, source);
+  return scan ? *scan : read_data_exchange(file, source);
+}
+
+Scan read_any(ScanSource source) {
+  if (fs::is_directory(source.path)) source.path = leading_file(source.path);
+  const FileKind kind = fs::is_directory(source.path) ? FileKind::tiff : kind_of(source.path);
+  if (kind == FileKind::hdf5) return read_hdf5(source);
+  if (source.dataset || source.key_dataset || source.angle_dataset)
+    throw InputError("{} is not HDF5, and has no datasets. Leave out their options", source.path.string());
+  if (kind == FileKind::tiff) return read_tiff_scan(source);
+  if (source.sinograms)
+    throw InputError("{} describes projections. Leave out --sinograms", source.path.string());
+  return kind == FileKind::mrc       ? read_mrc_scan(source)
+         : kind == FileKind::nikon   ? read_nikon(source)
+         : kind == FileKind::skyscan ? read_skyscan(source.path)
+                                     : read_flexray(source.path);
+}
+
+/// `where` is TIFF images, an MRC or HDF5 file, "FILE:DATASET", or a dataset of the scan's own file.
+Frames open_references(const std::string& where, const fs::path& scan, bool flats) {
+  if (fs::is_directory(where) || is_pattern(where)) return tiff_frames(tiff_files_at(where));
+  if (const std::size_t colon = where.rfind(":/"); !fs::exists(where) && colon != std::string::npos)
+    return images_at(open_input(where.substr(0, colon)), where.substr(colon + 1));
+  if (!fs::exists(where) && fs::is_regular_file(scan) && kind_of(scan) == FileKind::hdf5) {
+    if (const hdf5::Reader file(scan); file.has(where)) return images_at(file, where);
+  }
+  if (kind_of(where) == FileKind::tiff) return tiff_frames({where});
+  // Another scan's own, or else all of its images.
+  ScanSource other;
+  other.path = where;
+  other.wants_angles = false;
+  const Scan holder = read_any(other);
+  if (holder.obstacle) throw InputError("{}", *holder.obstacle);
+  const Frames own = !flats ? holder.darks : holder.flats.empty() ? nullptr : holder.flats.front().frames;
+  return own ? own : holder.projections;
+}
+
+}  // namespace
+
+Index Scan::flat_count() const {
+  Index count = 0;
+  for (const FlatGroup& group : flats) count += frame_count(group.frames);
+  return count;
+}
+
+Scan open_scan(const ScanSource& source) try {
+  Scan scan = read_any(source);
+  scan.name = source.path.string();
+  if (!scan.projections)
+    throw InputError("{} has only flats, darks or invalid frames. Give a scan with projections", scan.name);
+  if (source.flats) {
+    scan.flats = {{open_references(*source.flats, source.path, true)}};
+    scan.open_beam.reset();
+  }
+  if (source.darks) scan.darks = open_references(*source.darks, source.path, false);
+  const Extent extent = scan.extent();
+  if (scan.obstacle && extent.plane_size() == 0) return scan;
+  validate_scan_extent(extent);
+  scan.for_each_reference([&](const Frames& frames) {
+    if (frames->extent.rows != extent.rows || frames->extent.columns != extent.columns) {
+      throw InputError(
+          "{} has frames of {} x {} pixels, but the projections have {} x {}. Give frames of the same size",
+          frames->label, frames->extent.rows, frames->extent.columns, extent.rows, extent.columns);
+    }
+    validate_scan_extent(frames->extent);
+  });
+  return scan;
+} catch (const fs::filesystem_error& error) {
+  throw InputError("cannot read {}: {}. Check the path and its permissions", error.path1().string(),
+                   error.code().message());
+}
+
+Scan picked(Scan scan, const Pick& pick) {
+  scan.projections = picked(scan.projections, pick);
+  std::vector<Index> numbers = pick.frames;
+  for (Index& number : numbers) number = scan.number_of(number);
+  scan.view_numbers = std::move(numbers);
+  scan.for_each_reference([&](Frames& frames) {
+    frames = picked(frames, {indices_of({0, frames->extent.planes}), pick.rows, pick.columns});
+  });
+  return scan;
+}
+
+}  // namespace strata

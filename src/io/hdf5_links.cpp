@@ -1,0 +1,143 @@
+// What stands between a name in an HDF5 file and its numbers: links, virtual sources, filters and holes.
+#include <hdf5.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <map>
+#include <set>
+
+#include "core/error.hpp"
+#include "io/hdf5.hpp"
+
+namespace strata::hdf5 {
+namespace {
+
+constexpr int kDeepestChain = 16;  // as HDF5's own limit on links
+
+using Name = std::array<char, PATH_MAX>;
+
+std::filesystem::path file_of(const Handle& object) {
+  Name name{};
+  if (H5Fget_name(object.id(), name.data(), name.size()) < 0) throw RunError("HDF5 failed: {}", last_error());
+  return name.data();
+}
+
+std::string missing_text(const std::string& label, const std::string& file, const std::string& path) {
+  return fmt::format("{} needs {} in {}, which is missing or cannot be read. Put that file beside it", label,
+                     path, file);
+}
+
+/// Follows `path` to the first link that leads nowhere.
+std::optional<std::string> broken_link(const Handle& file, const std::string& path, const std::string& label,
+                                       int depth) {
+  for (std::size_t end = 0; end != std::string::npos && depth < kDeepestChain;) {
+    end = path.find('/', end + 1);
+    const std::string start = path.substr(0, end);
+    H5L_info_t info{};
+    if (H5Lget_info(file.id(), start.c_str(), &info, H5P_DEFAULT) < 0) return std::nullopt;
+    if (info.type == H5L_TYPE_HARD || Handle(H5Oopen(file.id(), start.c_str(), H5P_DEFAULT)).id() >= 0)
+      continue;
+    std::vector<char> value(info.u.val_size + 1);
+    const char* other_file = nullptr;
+    const char* other_path = nullptr;
+    if (H5Lget_val(file.id(), start.c_str(), value.data(), info.u.val_size, H5P_DEFAULT) < 0)
+      return std::nullopt;
+    if (info.type == H5L_TYPE_SOFT) {
+      const auto target = std::filesystem::path(start).parent_path() / value.data();
+      return broken_link(file, target.string(), label, depth + 1);
+    }
+    if (H5Lunpack_elink_val(value.data(), info.u.val_size, nullptr, &other_file, &other_path) < 0)
+      return std::nullopt;
+    return missing_text(label, other_file, other_path);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> missing_filter(const Handle& properties, const std::string& label) {
+  static const std::map<H5Z_filter_t, std::string> kRegistered{
+      {307, "bzip2"},        {32000, "LZF"}, {32001, "Blosc"},     {32004, "LZ4"},
+      {32008, "bitshuffle"}, {32013, "ZFP"}, {32015, "Zstandard"}, {32026, "Blosc2"}};
+  for (int number = 0; number < H5Pget_nfilters(properties.id()); ++number) {
+    std::array<char, 64> stored_name{};
+    const H5Z_filter_t filter = H5Pget_filter2(properties.id(), number, nullptr, nullptr, nullptr,
+                                               stored_name.size(), stored_name.data(), nullptr);
+    if (filter < 0 || H5Zfilter_avail(filter) > 0) continue;
+    return fmt::format(
+        "{} is compressed with {} (HDF5 filter {}), whose plugin is not installed. Install it, as with 'pip "
+        "install hdf5plugin', and set HDF5_PLUGIN_PATH to its folder",
+        label, kRegistered.contains(filter) ? kRegistered.at(filter) : stored_name.data(), filter);
+  }
+  return std::nullopt;
+}
+
+/// Where HDF5 would look, in its order.
+Handle open_source_file(const std::filesystem::path& holder, const std::filesystem::path& name) {
+  if (name == ".") return Handle(H5Fopen(holder.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  const std::filesystem::path relative = name.is_absolute() ? name.filename() : name;
+  const char* prefix = std::getenv("HDF5_VDS_PREFIX");
+  for (const auto& place : {name.is_absolute() ? name : "", prefix != nullptr ? prefix / relative : "",
+                            holder.parent_path() / relative, relative}) {
+    if (Handle file(H5Fopen(place.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)); file.id() >= 0) return file;
+  }
+  return Handle(-1);
+}
+
+using Visited = std::set<std::pair<std::string, std::string>>;
+
+std::optional<std::string> obstacle_within(const Handle& dataset, const std::string& label, int depth,
+                                           Visited& visited) {
+  const Handle properties(H5Dget_create_plist(dataset.id()));
+  if (H5Pget_layout(properties.id()) != H5D_VIRTUAL) return missing_filter(properties, label);
+  std::size_t count = 0;
+  if (depth == kDeepestChain || H5Pget_virtual_count(properties.id(), &count) < 0)
+    return fmt::format("the virtual dataset {} is damaged, or is its own source. Correct the file", label);
+  const std::filesystem::path holder = file_of(dataset);
+  for (std::size_t number = 0; number < count; ++number) {
+    Name file_name{};
+    Name path{};
+    if (H5Pget_virtual_filename(properties.id(), number, file_name.data(), file_name.size()) < 0 ||
+        H5Pget_virtual_dsetname(properties.id(), number, path.data(), path.size()) < 0)
+      return fmt::format("cannot read {}: {}. Correct the file", label, last_error());
+    const std::pair<std::string, std::string> key(holder / file_name.data(), path.data());
+    // Numbered sources end the dataset at the first that is absent.
+    if (visited.contains(key) || (key.first + key.second).find("%b") != std::string::npos) continue;
+    const Handle source(H5Dopen2(open_source_file(holder, file_name.data()).id(), path.data(), H5P_DEFAULT));
+    if (source.id() < 0) return missing_text(label, file_name.data(), path.data());
+    if (auto obstacle = obstacle_within(source, label, depth + 1, visited)) return obstacle;
+    visited.insert(key);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> Reader::obstacle_to(const std::string& path) const {
+  const std::string label = fmt::format("{} in {}", path, name_);
+  const Handle dataset(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT));
+  Visited visited;
+  return dataset.id() < 0 ? broken_link(handle_, path, label, 0)
+                          : obstacle_within(dataset, label, 0, visited);
+}
+
+std::filesystem::path Dataset::file() const { return file_of(handle_); }
+
+bool Dataset::may_have_holes() const {
+  const Handle properties(H5Dget_create_plist(handle_.id()));
+  const H5D_layout_t layout = H5Pget_layout(properties.id());
+  if (layout == H5D_CONTIGUOUS) return H5Dget_storage_size(handle_.id()) == 0;
+  return layout == H5D_CHUNKED;
+}
+
+bool Dataset::is_written(Index plane, Range rows) const {
+  if (H5Pget_layout(Handle(H5Dget_create_plist(handle_.id())).id()) != H5D_CHUNKED) return !may_have_holes();
+  // Detectors write whole frames, so one chunk speaks for the rest.
+  const Extent piece = chunk();
+  const std::array<hsize_t, 3> corner{static_cast<hsize_t>(plane / piece.planes * piece.planes),
+                                      static_cast<hsize_t>((rows.end - 1) / piece.rows * piece.rows), 0};
+  hsize_t bytes = 0;
+  return H5Dget_chunk_storage_size(handle_.id(), &corner.at(corner.size() - shape_.size()), &bytes) >= 0 &&
+         bytes > 0;
+}
+
+}  // namespace strata::hdf5

@@ -1,0 +1,106 @@
+#include "io/picture.hpp"
+
+#include <png.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/error.hpp"
+
+namespace strata {
+namespace {
+
+constexpr Index kLetterWidth = 4;
+
+/// The strokes of a seven-segment display, and a point, as boxes of a letter's pixels.
+constexpr std::array<std::pair<Range, Range>, 8> kStrokes{{{{0, 4}, {0, 1}},
+                                                           {{3, 4}, {0, 4}},
+                                                           {{3, 4}, {3, 7}},
+                                                           {{0, 4}, {6, 7}},
+                                                           {{0, 1}, {3, 7}},
+                                                           {{0, 1}, {0, 4}},
+                                                           {{0, 4}, {3, 4}},
+                                                           {{1, 2}, {6, 7}}}};
+
+unsigned strokes_of(char letter) {
+  constexpr std::array kDigits{0x3FU, 0x06U, 0x5BU, 0x4FU, 0x66U, 0x6DU, 0x7DU, 0x07U, 0x7FU, 0x6FU};
+  return letter >= '0' && letter <= '9' ? kDigits.at(letter - '0')
+         : letter == '-'                ? 0x40U
+         : letter == '.'                ? 0x80U
+                                        : 0U;
+}
+
+}  // namespace
+
+GreyScale grey_scale_for(std::span<const float> samples) {
+  constexpr double kSaturatedShare = 0.002;
+  std::vector<float> values(samples.begin(), samples.end());
+  const auto quantile = [&](double share) {
+    const auto at = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
+    std::nth_element(values.begin(), at, values.end());
+    return *at;
+  };
+  return {quantile(kSaturatedShare), quantile(1 - kSaturatedShare)};
+}
+
+Picture::Picture(Index width, Index height) : width_(width), height_(height), pixels_(width * height, 64) {}
+
+void Picture::draw(Index left, Index top, std::span<const float> samples, Index width, Index zoom,
+                   GreyScale scale) {
+  const Index height = zoom * count_of(samples) / width;
+  for (Index y = 0; y < height; ++y) {
+    for (Index x = 0; x < zoom * width; ++x) {
+      const float share = (samples[y / zoom * width + x / zoom] - scale.black) / (scale.white - scale.black);
+      pixels_[(top + height - 1 - y) * width_ + left + x] =
+          static_cast<std::uint8_t>(std::lround(255 * clamped(share, 0.0F, 1.0F)));
+    }
+  }
+}
+
+void Picture::print(Index left, Index top, const std::string& number, Index zoom) {
+  for (const char letter : number) {
+    for (std::size_t stroke = 0; stroke < kStrokes.size(); ++stroke) {
+      if ((strokes_of(letter) >> stroke & 1U) == 0) continue;
+      const auto [across, down] = kStrokes.at(stroke);
+      for (Index y = top + zoom * down.first; y < top + zoom * down.end; ++y) {
+        for (Index x = left + zoom * across.first; x < lesser(left + zoom * across.end, width_); ++x)
+          pixels_[y * width_ + x] = 255;
+      }
+    }
+    left += zoom * (kLetterWidth + 1);
+  }
+}
+
+void Picture::save_png(const std::filesystem::path& path) const {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = static_cast<png_uint_32>(width_);
+  image.height = static_cast<png_uint_32>(height_);
+  image.format = PNG_FORMAT_GRAY;
+  if (png_image_write_to_file(&image, path.c_str(), 0, pixels_.data(), 0, nullptr) == 0)
+    throw RunError("cannot write {}: {}", path.string(), static_cast<const char*>(image.message));
+}
+
+Picture contact_sheet(std::span<const float> slices, Extent extent, const std::vector<std::string>& labels) {
+  constexpr Index kLetterZoom = 4;
+  constexpr Index kLabelHeight = kLetterZoom * Picture::kLetterHeight + 2 * Picture::kGap;
+  constexpr Index kLabelWidth = 9 * kLetterZoom * (kLetterWidth + 1);
+  const Index zoom = Picture::zoom_for(greater(extent.rows, extent.columns));
+  const Index width = greater(zoom * extent.columns, kLabelWidth) + Picture::kGap;
+  const Index height = zoom * extent.rows + kLabelHeight;
+  const auto across = static_cast<Index>(std::ceil(std::sqrt(static_cast<double>(extent.planes))));
+  Picture sheet(across * width - Picture::kGap, divide_up(extent.planes, across) * height);
+  const GreyScale scale =
+      grey_scale_for(slices.subspan(extent.planes / 2 * extent.plane_size(), extent.plane_size()));
+  for (Index tile = 0; tile < extent.planes; ++tile) {
+    const Index left = tile % across * width;
+    const Index top = tile / across * height;
+    sheet.print(left + Picture::kGap, top + Picture::kGap, labels[tile], kLetterZoom);
+    sheet.draw(left, top + kLabelHeight, slices.subspan(tile * extent.plane_size(), extent.plane_size()),
+               extent.columns, zoom, scale);
+  }
+  return sheet;
+}
+
+}  // namespace strata

@@ -1,0 +1,54 @@
+#include "io/tiff.hpp"
+
+#include <array>
+#include <cstdarg>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace strata {
+namespace {
+
+thread_local std::array<char, 256> tiff_complaint{};
+
+TIFF* open_tiff(const std::string& name, Tiff::Mode mode) {
+  [[maybe_unused]] static const bool kQuiet = [] {
+    TIFFSetWarningHandler(nullptr);  // mostly of makers' private tags
+    TIFFSetErrorHandler([](const char* /*module*/, const char* format, va_list arguments) {
+      if (std::vsnprintf(tiff_complaint.data(), tiff_complaint.size(), format, arguments) < 0)
+        tiff_complaint = {};
+    });
+    return true;
+  }();
+  // Not mapped, since a mapped file that shrinks kills its reader.
+  constexpr std::array kModes{"rm", "w", "w8"};
+  tiff_complaint = {};
+  return TIFFOpen(name.c_str(), kModes.at(static_cast<std::size_t>(mode)));
+}
+
+}  // namespace
+
+bool has_tiff_name(const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  return extension == ".tif" || extension == ".tiff" || extension == ".btf" || extension == ".tf8";
+}
+
+Tiff::Tiff(const std::filesystem::path& path, Mode mode)
+    : name_(path.string()), mode_(mode), handle_(open_tiff(name_, mode), &TIFFClose) {
+  require(handle_ != nullptr);
+}
+
+void Tiff::require(bool success) const {
+  if (success) return;
+  const char* cause = tiff_complaint.front() == '\0' ? "it is damaged" : tiff_complaint.data();
+  if (mode_ != Mode::read) throw RunError("cannot write {}: {}", name_, cause);
+  throw InputError("cannot read {}: {}. Replace it with a complete TIFF file", name_, cause);
+}
+
+bool Tiff::next_page() const {
+  if (TIFFLastDirectory(get()) != 0) return false;
+  require(TIFFReadDirectory(get()) == 1);
+  return true;
+}
+
+}  // namespace strata

@@ -1,0 +1,84 @@
+#include "preprocess/stripe_filter.hpp"
+
+#include <bit>
+
+namespace strata {
+namespace {
+
+Extent table_for(Extent sinograms) {
+  constexpr Index kLevels = 24;
+  return {lesser(kLevels, sinograms.planes), sinograms.rows, sinograms.columns};
+}
+
+Extent profile_for(Extent sinograms) { return {1, sinograms.rows, sinograms.columns}; }
+
+// A median removes stripes of up to half its width.
+Index narrow_width(Index columns) { return clamped<Index>(columns / 32, 3, 21) | 1; }
+Index wide_width(Index columns) { return clamped<Index>(columns / 8, 9, 129) | 1; }
+
+}  // namespace
+
+Index StripeFilter::workspace_bytes(Extent most) {
+  return bytes_of<float>(most.size() + 4 * table_for(most).size() + 2 * most.plane_size());
+}
+
+StripeFilter::StripeFilter(Backend& backend, RingFilter settings, Extent most)
+    : backend_(backend),
+      settings_(settings),
+      sorted_(backend, most.size()),
+      levels_(backend, table_for(most).size()),
+      moved_(backend, levels_.size()),
+      moves_(backend, levels_.size()),
+      jumps_(backend, levels_.size()),
+      profile_(backend, most.plane_size()),
+      dead_(backend, most.plane_size()) {}
+
+void StripeFilter::apply(Sinograms sinograms) {
+  const Extent extent = sinograms.extent;
+  const Extent table = table_for(extent);
+  const LevelTable levels{levels_.data(), table};
+  const AddWeighted add_moves{moved_.data(), moves_.data(), {}};
+  if (settings_.large) fill_dead_columns(sinograms);
+  sort(sinograms);
+  backend_.run(AverageLevels{sorted_.data(), extent, table.planes, levels_.data()}, table);
+  backend_.copy(moved_.data(), levels_.data(), table.size());
+  if (settings_.large) {
+    backend_.run(FindJumps{levels, jumps_.data()}, table);
+    backend_.run(FindSharedJumps{{jumps_.data(), table}, profile_.data()}, profile_for(extent));
+    backend_.run(SumJumps{levels, profile_.data(), jumps_.data()}, {table.planes, table.rows, 1});
+    backend_.run(MoveToMedian{{jumps_.data(), table}, wide_width(extent.columns), moves_.data()}, table);
+    backend_.run(add_moves, table);
+  }
+  if (settings_.sorting) {
+    backend_.run(
+        MoveToMedian{
+            {moved_.data(), table}, settings_.width.value_or(narrow_width(extent.columns)), moves_.data()},
+        table);
+    backend_.run(LimitMoves{moves_.data(), table}, profile_for(extent));
+    backend_.run(add_moves, table);
+  }
+  backend_.run(MapLevels{sinograms, levels, moved_.data()}, extent);
+}
+
+void StripeFilter::fill_dead_columns(Sinograms sinograms) {
+  const Extent extent = sinograms.extent;
+  backend_.run(MeasureRestlessness{sinograms, profile_.data()}, profile_for(extent));
+  backend_.run(MarkDeadColumns{profile_.data(), extent.columns, wide_width(extent.columns), dead_.data()},
+               profile_for(extent));
+  backend_.run(FillDeadColumns{sinograms, dead_.data()}, extent);
+}
+
+void StripeFilter::sort(Sinograms sinograms) {
+  const Extent extent = sinograms.extent;
+  const Index line = bytes_of<float>(extent.columns);
+  backend_.copy_runs(sorted_.data(), sinograms.first,
+                     {extent.planes * extent.rows, line, line, bytes_of<float>(sinograms.pitch)});
+  const auto pairs = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(extent.planes)) / 2);
+  for (Index run = 1; run < extent.planes; run *= 2) {
+    for (Index bit = run; bit > 0; bit /= 2)
+      backend_.run(OrderPlanes{sorted_.data(), extent, bit, bit == run ? 2 * run - 1 : bit},
+                   {pairs, extent.rows, extent.columns});
+  }
+}
+
+}  // namespace strata
