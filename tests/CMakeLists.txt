@@ -26,10 +26,13 @@ foreach(ranks 2 3)
   set_tests_properties(Transports.On${ranks}Ranks PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
 endforeach()
 
+add_executable(strata_read_inputs app/read_inputs.cpp)
+target_link_libraries(strata_read_inputs PRIVATE strata_app)
+
 file(GLOB command_tests CONFIGURE_DEPENDS app/test_*.py)
 foreach(file ${command_tests})
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME Commands.${name} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${file})
   set_tests_properties(Commands.${name} PROPERTIES TIMEOUT 1200
-    ENVIRONMENT "STRATA=$<TARGET_FILE:strata>;MPIEXEC=${MPIEXEC_EXECUTABLE};${mpi_environment}")
+    ENVIRONMENT "STRATA=$<TARGET_FILE:strata>;STRATA_READ_INPUTS=$<TARGET_FILE:strata_read_inputs>;MPIEXEC=${MPIEXEC_EXECUTABLE};${mpi_environment}")
 endforeach()

@@ -21,35 +21,44 @@ struct Sinograms {
   }
 };
 
-/// A profile: the mean change from one view to the next.
+/// Two profiles: the mean size of the first and of the second difference between views.
 struct MeasureRestlessness {
   Sinograms sinograms;
-  float* profile;
+  float* changes;
+  float* bends;
 
   STRATA_PORTABLE void operator()(Site site) const {
-    float sum = 0;
-    for (Index view = 1; view < sinograms.extent.planes; ++view)
-      sum +=
-          std::abs(sinograms.at(view, site.row, site.column) - sinograms.at(view - 1, site.row, site.column));
-    profile[site.offset] = sum / static_cast<float>(sinograms.extent.planes);
+    const auto change = [&](Index view) {
+      return sinograms.at(view, site.row, site.column) - sinograms.at(view - 1, site.row, site.column);
+    };
+    float first = 0;
+    float second = 0;
+    for (Index view = 2; view < sinograms.extent.planes; ++view) {
+      first += std::abs(change(view));
+      second += std::abs(change(view) - change(view - 1));
+    }
+    changes[site.offset] = first / static_cast<float>(sinograms.extent.planes);
+    bends[site.offset] = second / static_cast<float>(sinograms.extent.planes);
   }
 };
 
-/// A profile: 1 for a column that hardly follows the views, or that jumps about, and else 0.
+/// Turns `bends` into 1 for a column that hardly follows the views, or that jumps about, and else 0. An
+/// object's edge changes much too, but smoothly.
 struct MarkDeadColumns {
-  const float* restlessness;
+  const float* changes;
   Index columns;
   Index width;
-  float* dead;
+  float* bends;
 
   STRATA_PORTABLE void operator()(Site site) const {
     constexpr float kRounding = 1e-5F;
     constexpr Index kNear = 7;
-    const auto at = [&](Index column) { return restlessness[site.row * columns + column]; };
+    const auto at = [&](Index column) { return changes[site.row * columns + column]; };
     const float own = at(site.column);
     const float usual = median_around(site.column, width, columns, at);
-    const float beside = greater(usual, median_around(site.column, kNear, columns, at));
-    dead[site.offset] = usual > kRounding && (own < usual / 10 || own > 2 * beside) ? 1 : 0;
+    const bool jumps = own > 2 * greater(usual, median_around(site.column, kNear, columns, at)) &&
+                       bends[site.offset] > 1.2F * own;
+    bends[site.offset] = usual > kRounding && (own < usual / 10 || jumps) ? 1 : 0;
   }
 };
 
@@ -143,17 +152,19 @@ struct FindJumps {
   }
 };
 
-/// A profile: the size of jump that three quarters of the levels share. An object's edges move with the
-/// level.
+/// A profile: the median jump. If `strict`, it is 0 unless the middle half of the levels have it within a
+/// factor of two, as a stripe's edge does and an object's does not.
 struct FindSharedJumps {
   LevelTable jumps;
+  bool strict;
   float* profile;
 
   STRATA_PORTABLE void operator()(Site site) const {
     const Index levels = jumps.extent.planes;
     const auto at = [&](Index level) { return jumps.at(level, site.row, site.column); };
-    profile[site.offset] =
-        std::abs(clamped(0.0F, ranked(levels, levels / 4, at), ranked(levels, levels - 1 - levels / 4, at)));
+    const float low = strict ? ranked(levels, levels / 4, at) : 1;
+    const float high = strict ? ranked(levels, levels - 1 - levels / 4, at) : 1;
+    profile[site.offset] = high < 2 * low || low > 2 * high ? median_of(levels, at) : 0;
   }
 };
 
@@ -176,7 +187,7 @@ struct SumJumps {
     float* line = jumps + site.offset * columns;
     float sum = 0;
     for (Index column = 0; column < columns; ++column) {
-      const float size = shared[site.row * columns + column];
+      const float size = std::abs(shared[site.row * columns + column]);
       if (size > kLeastJump * (highest - lowest)) sum += clamped(line[column], -3 * size, 3 * size);
       line[column] = sum;
     }
@@ -195,16 +206,30 @@ struct MoveToMedian {
   }
 };
 
-/// A median also clips an object's ridges, but only in a few levels of a column. So no move may be much
-/// larger than most of its column's. Sites are those of a profile.
+/// A median also clips an object's ridges, but only in a few levels of a column, and its domes, which have no
+/// jumps. So no move may be much larger than most of its column's, or than the jumps up and down on its two
+/// sides. Sites are those of a profile.
 struct LimitMoves {
   float* moves;
   Extent extent;
+  const float* shared;
+  Index reach;
 
   STRATA_PORTABLE void operator()(Site site) const {
     const auto move = [&](Index level) -> float& { return moves[level * extent.plane_size() + site.offset]; };
-    const float limit = 6 * ranked(extent.planes, (extent.planes - 1) / 4,
-                                   [&](Index level) { return std::abs(move(level)); });
+    const auto largest = [&](Range offsets, float sign) {
+      const Range columns = intersection(offsets.shifted(site.column), {0, extent.columns});
+      float size = 0;
+      for (Index column = columns.first; column < columns.end; ++column)
+        size = greater(size, sign * shared[site.row * extent.columns + column]);
+      return size;
+    };
+    const auto height = [&](float sign) {
+      return lesser(largest({1 - reach, 1}, sign), largest({1, reach + 1}, -sign));
+    };
+    const float usual =
+        ranked(extent.planes, (extent.planes - 1) / 4, [&](Index level) { return std::abs(move(level)); });
+    const float limit = lesser(6 * usual, 2 * greater(height(1), height(-1)));
     for (Index level = 0; level < extent.planes; ++level) move(level) = clamped(move(level), -limit, limit);
   }
 };

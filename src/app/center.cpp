@@ -41,7 +41,7 @@ std::vector<double> stated_centres(Options& options) {
   return swept_centres(numbers[0], numbers[1], numbers.size() == 3 ? numbers[2] : 1);
 }
 
-/// Means of squares, where a slice is too large for a sheet.
+/// Adds up blocks of voxels, where a slice is too large for a sheet.
 void shrink_into(std::span<float> tile, Extent small, const float* slice, Extent large, Index stride) {
   for (Index y = 0; y < large.rows; ++y) {
     for (Index x = 0; x < large.columns; ++x)
@@ -60,12 +60,17 @@ void write_sweep(Session& session, ScanInput& input, Options options, const std:
   std::vector<float> samples(tiles.size());
   std::vector<std::string> labels;
   input.keep_rows_read();
+  world.agree([&] {
+    if (slice >= whole.nz) throw InputError("--slice is {}. Give 0 to {}", slice, whole.nz - 1);
+    const Index last = input.file().extent().columns - 1;
+    if (centres.front() < 0 || centres.back() > static_cast<double>(last))
+      throw InputError("the sweep runs off the detector. Give --sweep within 0:{}", last);
+  });
   for (const double centre : centres) {
     Options own = options;
     Method method;
     Index wanted = 0;
     world.agree([&] {
-      if (slice >= whole.nz) throw InputError("--slice is {}. Give 0 to {}", slice, whole.nz - 1);
       Remarks repeated;
       own.orbit.center = centre;
       const Setup setup = setup_for_reading(own, input.file(), repeated);

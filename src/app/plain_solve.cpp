@@ -9,7 +9,7 @@ void solve_plainly(Session& session, const ScanInput& input, const Options& opti
     block = planner.block_from(block.end);
     DistributedProblem problem(planner, block);
     RepairCounts unreported{};
-    Array measured = input.load(problem, method.sampling, unreported);
+    Array measured = input.load(problem, method, unreported);
     const LinearSystem system = problem.system();
     std::unique_ptr<Solver> solver;
     session.world().agree([&] { solver = method.make(system); });

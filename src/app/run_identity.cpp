@@ -42,7 +42,7 @@ RunIdentity identity_of(ScanToVolume& job) {
   const Index spare_bytes = world.min(job.planner().planner().model().machine().memory);
   world.agree([&] {
     job.session().profile().measure(Phase::checkpoint, [&] {
-      const Range seen = job.planner().seen_rows();
+      const Range seen = job.planner().seen_rows().shifted(job.task().first_row);
       const Index bin = job.setup().binning.rows;
       const Range rows = with_margin({seen.first * bin, seen.end * bin},
                                      rows_reached(job.input().corrections()), extent.rows);

@@ -103,7 +103,8 @@ void ScanInput::keep_rows_read() {
   used_.for_each_reference([](Frames& frames) { frames = remembered(frames, kMostBytes / 16); });
 }
 
-Array ScanInput::load(DistributedProblem& problem, Sampling sampling, RepairCounts& repairs) const {
+Array ScanInput::load(DistributedProblem& problem, const Task& task, RepairCounts& repairs) const {
+  Sampling sampling = task.sampling;
   sampling.rows *= setup_.binning.rows;
   sampling.columns *= setup_.binning.columns;
   std::optional<Array> scan;
@@ -111,8 +112,8 @@ Array ScanInput::load(DistributedProblem& problem, Sampling sampling, RepairCoun
     session_.profile().measure(Phase::read, [&] {
       scan = problem.store().make(problem.part().scan_extent());
       add(repairs, load_scan(used_, corrections(),
-                             {problem.share().views, problem.share().rows, sampling, problem.owned_rows(),
-                              problem.spare_bytes(*scan)},
+                             {problem.share().views, problem.share().rows.shifted(task.first_row), sampling,
+                              problem.owned_rows(), problem.spare_bytes(*scan)},
                              session_.backend(), *scan));
     });
   });

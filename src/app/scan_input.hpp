@@ -3,6 +3,7 @@
 
 #include "app/distributed_problem.hpp"
 #include "app/setup.hpp"
+#include "app/task.hpp"
 #include "calibrate/find_axis.hpp"
 #include "preprocess/load_scan.hpp"
 
@@ -28,7 +29,7 @@ class ScanInput {
   void keep_rows_read();
 
   /// This rank's views and rows for the problem's slices, as line integrals.
-  Array load(DistributedProblem& problem, Sampling sampling, RepairCounts& repairs) const;
+  Array load(DistributedProblem& problem, const Task& task, RepairCounts& repairs) const;
 
   void describe(const Log& log) const;
 

@@ -21,28 +21,26 @@ std::filesystem::path picture_path(const Options& options) {
 ScanToVolume::ScanToVolume(const Communicator& world, Options options, Remarks remarks,
                            const ChooseTask& choose_task)
     : options_(std::move(options)), session_(world, options_), input_(session_, options_, remarks) {
-  Task task;
   world.agree([&] {
     if (options_.command == Command::recon) remark_on_arc(setup().resolved, remarks);
-    task = choose_task(options_, setup(), remarks);
+    task_ = choose_task(options_, setup(), remarks);
   });
-  sampling_ = task.sampling;
-  planner_.emplace(session_, options_, task.geometry, task.grid, task.needs);
+  planner_.emplace(session_, options_, task_.geometry, task_.grid, task_.needs);
   planner_->plan(planner_->block_from(0));
   output_.emplace(session_, options_, SharedOutput::Arrays{{kDataPath, setup().grid.extent()}});
   if (output_format(options_) != OutputFormat::hdf5) export_.emplace();
   preview_.emplace(setup().grid.extent());
   input_.describe(session_.log());
   describe(session_.log(), setup());
-  if (task.grid.extent() != setup().grid.extent())
-    session_.log().line(
-        "", fmt::format("solved as {} x {} x {}, with the margin", task.grid.nx, task.grid.ny, task.grid.nz));
+  if (task_.grid.extent() != setup().grid.extent())
+    session_.log().line("", fmt::format("solved as {} x {} x {}, with the margin", task_.grid.nx,
+                                        task_.grid.ny, task_.grid.nz));
   describe(session_.log(), remarks);
   planner_->describe();
 }
 
 Array ScanToVolume::load(DistributedProblem& problem) {
-  Array scan = input_.load(problem, sampling_, repairs_);
+  Array scan = input_.load(problem, task_, repairs_);
   if (problem.slices().end == problem.part().grid.nz) report_repairs();
   return scan;
 }

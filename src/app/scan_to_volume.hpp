@@ -22,6 +22,7 @@ class ScanToVolume {
   SharedOutput& output() { return *output_; }
   Options& options() { return options_; }
   const Setup& setup() const { return input_.setup(); }
+  const Task& task() const { return task_; }
   const ScanInput& input() const { return input_; }
 
   /// This rank's views and rows for the problem's slices, as line integrals.
@@ -42,7 +43,7 @@ class ScanToVolume {
   Options options_;
   Session session_;
   ScanInput input_;
-  Sampling sampling_;
+  Task task_;
   std::optional<SharedPlanner> planner_;
   std::optional<SharedOutput> output_;
   std::optional<VolumeExport> export_;

@@ -4,6 +4,7 @@
 
 #include "app/quantities.hpp"
 #include "core/error.hpp"
+#include "geometry/shadow.hpp"
 #include "geometry/validate.hpp"
 #include "solvers/cgls.hpp"
 #include "solvers/fbp.hpp"
@@ -65,6 +66,18 @@ Index resolve_subsets(Options& options, Index views) {
   return subsets;
 }
 
+/// An iterative solver has to account for all that a ray crosses. So some slices take only the rows that see
+/// them, and all the slices that those rows see.
+void confine_to_slices(Task& task, const Grid& whole) {
+  const Detector detector = task.geometry.detector;
+  const Range rows =
+      shadow_rows(pixel_maps(task.geometry, task.grid), detector, task.grid, {0, task.grid.nz});
+  if (rows.empty() || separates_in_z(whole_problem(task.geometry, task.grid))) return;
+  task.grid = with_crossed_slices(task.grid, whole, task.geometry);
+  task.geometry = cropped(std::move(task.geometry), rows, {0, detector.columns});
+  task.first_row = rows.first;
+}
+
 template <class Kind>
 Method iterative_method(Options& options, Task task, const IterativeSettings& settings,
                         Index default_iterations) {
@@ -80,12 +93,11 @@ Method iterative_method(Options& options, Task task, const IterativeSettings& se
 }  // namespace
 
 Method choose_method(Options& options, const Setup& setup, Remarks& remarks) {
-  Task task{setup.geometry(), setup.grid, {}, {}, setup.loading_bytes};
-  // An iterative solver has to account for all that a ray crosses.
-  if (options.algorithm != "fbp")
-    task.grid = with_crossed_slices(setup.grid, setup.whole_grid, setup.geometry());
+  Task task{setup.geometry(), setup.grid, {}, {}, 0, setup.loading_bytes};
+  if (options.algorithm != "fbp" && setup.grid.nz < setup.whole_grid.nz)
+    confine_to_slices(task, setup.whole_grid);
   if (options.pad > 0) {
-    task.grid = padded(task.grid, setup.geometry(), *options.pad);
+    task.grid = padded(task.grid, task.geometry, *options.pad);
     try {
       validate(task.grid);
       validate(task.geometry, task.grid);

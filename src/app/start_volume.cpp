@@ -49,6 +49,7 @@ Task coarser(const Task& task, const ScanGeometry& measured) {
       coarsened(task.grid),
       sampling,
       {},
+      0,
       task.loading_bytes};
   validate(coarse.geometry, coarse.grid);
   return coarse;

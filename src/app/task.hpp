@@ -11,6 +11,7 @@ struct Task {
   Grid grid;
   Sampling sampling;  ///< from the setup's pixels to the geometry's
   Needs needs;
+  Index first_row = 0;      ///< of the sampled ones, that is the geometry's first
   Index loading_bytes = 0;  ///< that its corrections take; a method adds them to its needs
 };
 

@@ -8,7 +8,7 @@ namespace {
 constexpr Index kSlopeReach = 4;
 constexpr double kSlopeSigma = 1.2;
 
-/// The median of three takes out zingers and thin stripes, and moves no edge.
+/// Without zingers and thin stripes, which stand far out from both their neighbours.
 std::vector<float> binned_columns(const std::vector<float>& images, Extent extent, Index bin) {
   const Index columns = extent.columns / bin;
   std::vector<float> binned(extent.planes * extent.rows * columns);
@@ -19,7 +19,8 @@ std::vector<float> binned_columns(const std::vector<float>& images, Extent exten
     for (Index i = 1; i + 1 < extent.columns; ++i) {
       const float median =
           clamped(values[i], lesser(values[i - 1], values[i + 1]), greater(values[i - 1], values[i + 1]));
-      clean[i] = std::isnan(values[i - 1] + values[i] + values[i + 1]) ? NAN : median;
+      clean[i] =
+          std::abs(values[i] - median) > 4 * std::abs(values[i + 1] - values[i - 1]) ? median : values[i];
     }
     for (Index column = 0; column < columns; ++column) {
       for (Index i = 0; i < bin; ++i) binned[line * columns + column] += clean[column * bin + i];
@@ -28,7 +29,28 @@ std::vector<float> binned_columns(const std::vector<float>& images, Extent exten
   return binned;
 }
 
-/// A cubic B-spline smooths noise alike at every fraction, so that noise favours no roll.
+/// In rows. With the spline's own, the blur is then as wide down as across; any other would favour no roll.
+double sigma_down(const MirrorPairs& pairs, Index bin) {
+  const double across = kSlopeSigma * static_cast<double>(bin) / static_cast<double>(pairs.row_step);
+  return lesser(std::sqrt(greater(across * across - 1. / 3, 0.)), static_cast<double>(pairs.extent.rows) / 8);
+}
+
+std::vector<float> smoothed_down(const std::vector<float>& images, Extent extent, double sigma) {
+  const auto reach = static_cast<Index>(3 * sigma + 0.5);
+  if (reach == 0) return images;
+  std::vector<float> smoothed(images.size());
+  for (Index offset = -reach; offset <= reach; ++offset) {
+    const auto weight = static_cast<float>(std::exp(-std::pow(static_cast<double>(offset) / sigma, 2) / 2));
+    for (Index line = 0; line < extent.planes * extent.rows; ++line) {
+      const float* from = &images[extent.offset(
+          line / extent.rows, clamped<Index>(line % extent.rows + offset, 0, extent.rows - 1), 0)];
+      for (Index i = 0; i < extent.columns; ++i) smoothed[line * extent.columns + i] += weight * from[i];
+    }
+  }
+  return smoothed;
+}
+
+/// A cubic B-spline smooths noise alike at every fraction.
 std::array<float, 4> spline_weights(float t) {
   const float s = 1 - t;
   return {s * s * s, 4 + t * t * (3 * t - 6), 4 + s * s * (3 * s - 6), t * t * t};
@@ -76,22 +98,25 @@ MirrorMatch::MirrorMatch(const MirrorPairs& pairs, Index bin)
     : pairs_(pairs),
       bin_(bin),
       extent_{pairs.extent.planes, pairs.extent.rows, pairs.extent.columns / bin},
-      sides_{binned_columns(pairs.sides[0], pairs.extent, bin),
-             binned_columns(pairs.sides[1], pairs.extent, bin)} {}
+      sigma_down_(sigma_down(pairs, bin)) {
+  for (const int side : {0, 1})
+    sides_.at(side) =
+        smoothed_down(binned_columns(pairs.sides.at(side), pairs.extent, bin), extent_, sigma_down_);
+}
 
 void MirrorMatch::take_slopes(const std::vector<float>& side, Index pair, Index row, MirrorLine line,
                               std::vector<float>& slopes) const {
   const auto bin = static_cast<double>(bin_);
   const Index columns = extent_.columns;
   const double pivot = (line.column - middle(bin_)) / bin;
-  const double climb = -std::tan(line.roll) * bin / pairs_.row_step;
+  const double climb = -std::tan(line.roll) * bin / static_cast<double>(pairs_.row_step);
   const float* image = &side[pair * extent_.plane_size()];
   std::vector<float> values(columns, NAN);
   for (Index column = 0; column < columns; ++column) {
     // Beyond few rows there is nothing better than the nearest.
     const double at =
         static_cast<double>(row) + (extent_.rows < 4 ? 0 : climb * (static_cast<double>(column) - pivot));
-    if (std::abs(at - middle(extent_.rows)) > middle(extent_.rows) + 0.5) continue;
+    if (std::abs(at - middle(extent_.rows)) > middle(extent_.rows) + 0.5 - 1.5 * sigma_down_) continue;
     const Index below = static_cast<Index>(at + 1) - 1;
     const auto weights = spline_weights(static_cast<float>(at - static_cast<double>(below)));
     float sum = 0;
@@ -100,8 +125,8 @@ void MirrorMatch::take_slopes(const std::vector<float>& side, Index pair, Index 
     values[column] = sum;
   }
 
-  const double shift =
-      (static_cast<double>(row) - middle(extent_.rows)) * pairs_.row_step * std::sin(2 * line.roll) / 2 / bin;
+  const double shift = (static_cast<double>(row) - middle(extent_.rows)) *
+                       static_cast<double>(pairs_.row_step) * std::sin(2 * line.roll) / 2 / bin;
   const Index whole = std::llround(shift);
   std::array<double, 2 * kSlopeReach + 1> kernel{};
   double mean = 0;
@@ -144,9 +169,10 @@ MirrorPeak MirrorMatch::best_near(MirrorLine line, double reach) const {
   const auto rank_at = [&](Index i) { return match_at(i, pairs_.full_turn ? 1e-3 : 2e-2); };
   const Index count = sums.positions.size();
   const Index best = std::ranges::max(indices_of({1, count - 1}), {}, rank_at);
-  constexpr double kSamplesAlike = 5;  // after smoothing
+  const double samples_alike = 5 * greater(1., 1.5 * sigma_down_);  // after smoothing
   constexpr double kNoFloor = 1e-12;
-  MirrorPeak peak{line, 0, 3 * std::sqrt(kSamplesAlike / sums.samples)};
+  // Three standard deviations of a correlation, by Fisher's transformation.
+  MirrorPeak peak{line, 0, std::tanh(3 / std::sqrt(greater(sums.samples / samples_alike - 3, 1e-3)))};
   for (Index i = 0; i < count; ++i) {
     const bool is_peak =
         (i == 0 || rank_at(i) >= rank_at(i - 1)) && (i == count - 1 || rank_at(i) >= rank_at(i + 1));

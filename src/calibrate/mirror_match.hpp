@@ -36,6 +36,7 @@ class MirrorMatch {
   const MirrorPairs& pairs_;
   Index bin_;
   Extent extent_;
+  double sigma_down_;
   std::array<std::vector<float>, 2> sides_;
 };
 

@@ -103,28 +103,32 @@ std::vector<double> pair_directions(const ViewCircle& circle, double half_fan, I
   return directions;
 }
 
+/// Square pixels of this size leave enough samples to show a roll, and few enough to try many.
+Index row_bin(Index rows, Index columns) {
+  const Index wanted = greater(divide_up(rows, 128), lesser(columns / 192, rows / 16));
+  return clamped<Index>(wanted, 1, greater<Index>(columns / 48, 1));
+}
+
 }  // namespace
 
-MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Range rows, Index most_rows,
+MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Range rows, Index most_views,
                            Backend& backend) {
-  constexpr Index kMostConeViews = 400;  // the sorted rays need all of them
   constexpr Index kWantedPixels = Index{1} << 17;
   const Index columns = scan.extent().columns;
-  const Index stride = divide_up(rows.size(), most_rows);
-  const auto bin = lesser<Index>(stride, fan.pixel_angle > 0 ? 2 : 4);
-  const Index row_count = (rows.size() - bin) / stride + 1;
-  const ViewCircle circle(fan.angles, fan.pixel_angle > 0 ? kMostConeViews : 100 * count_of(fan.angles));
+  const Index bin = lesser(row_bin(rows.size(), columns), rows.size());
+  const Index row_count = rows.size() / bin;
+  const ViewCircle circle(fan.angles, most_views);
   const auto fan_angle = [&](Index column) {
     return degrees(std::atan((static_cast<double>(column) - middle(columns)) * fan.pixel_angle));
   };
   const std::vector<double> directions =
-      pair_directions(circle, -fan_angle(0), clamped<Index>(kWantedPixels / (row_count * columns), 8, 48));
+      pair_directions(circle, -fan_angle(0), clamped<Index>(kWantedPixels / (row_count * columns), 8, 128));
 
   // The ray at the fan angle g of the view at t runs as the middle ray of the view at t - g does.
   MirrorPairs pairs{{count_of(directions), row_count, columns},
                     {},
                     static_cast<double>(rows.first) + middle(bin),
-                    static_cast<double>(stride),
+                    bin,
                     circle.is_full()};
   std::vector<Blend> blends;  // [side][pair][column]
   std::set<Index> used;
@@ -141,8 +145,7 @@ MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Rang
   }
   if (used.empty()) return {};
 
-  Pick pick{{used.begin(), used.end()}, {}, {0, columns}};
-  for (Index i = 0; i < row_count * bin; ++i) pick.rows.push_back(rows.first + i / bin * stride + i % bin);
+  Pick pick{{used.begin(), used.end()}, indices_of({rows.first, rows.first + row_count * bin}), {0, columns}};
   Corrections plain;
   plain.values = values;
   const std::vector<float> frames = load_whole_scan(picked(scan, pick), plain, {bin, 1, 0}, backend);

@@ -11,7 +11,7 @@ struct MirrorPairs {
   Extent extent;  ///< with no planes if there are no such rays at all
   std::array<std::vector<float>, 2> sides;
   double first_row = 0;  ///< of the scan, and the same for the step between rows
-  double row_step = 1;
+  Index row_step = 1;
   bool full_turn = false;
   double blur = 0;  ///< pixels: how far a feature may be out, where no view is quite opposite
 };
@@ -22,9 +22,9 @@ struct Fan {
   double pixel_angle = 0;      ///< pixel / sdd; 0 for parallel beam
 };
 
-/// From at most `most_rows` of `rows`, evenly spread, and few views. Cone-beam rays are sorted into parallel
+/// From `rows`, binned, and at most `most_views`. Cone-beam rays are sorted into parallel
 /// ones, which is exact in the orbit's plane.
-MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Range rows, Index most_rows,
+MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Range rows, Index most_views,
                            Backend& backend);
 
 }  // namespace strata

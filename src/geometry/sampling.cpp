@@ -48,7 +48,6 @@ Index first_slice_in(const Grid& outer, const Grid& inner) {
 }
 
 Grid with_crossed_slices(const Grid& part, const Grid& whole, const ScanGeometry& geometry) {
-  if (part.nz == whole.nz || separates_in_z(whole_problem(geometry, part))) return part;
   const auto is_crossed = crossing_test(part, whole, geometry);
   Range slices = Range{0, part.nz}.shifted(first_slice_in(whole, part));
   while (slices.first > 0 && is_crossed(slices.first - 1)) --slices.first;

@@ -38,23 +38,25 @@ void StripeFilter::apply(Sinograms sinograms) {
   const Extent table = table_for(extent);
   const LevelTable levels{levels_.data(), table};
   const AddWeighted add_moves{moved_.data(), moves_.data(), {}};
+  const auto find_jumps = [&](bool strict) {
+    backend_.run(FindJumps{{moved_.data(), table}, jumps_.data()}, table);
+    backend_.run(FindSharedJumps{{jumps_.data(), table}, strict, profile_.data()}, profile_for(extent));
+  };
   if (settings_.large) fill_dead_columns(sinograms);
   sort(sinograms);
   backend_.run(AverageLevels{sorted_.data(), extent, table.planes, levels_.data()}, table);
   backend_.copy(moved_.data(), levels_.data(), table.size());
   if (settings_.large) {
-    backend_.run(FindJumps{levels, jumps_.data()}, table);
-    backend_.run(FindSharedJumps{{jumps_.data(), table}, profile_.data()}, profile_for(extent));
+    find_jumps(true);
     backend_.run(SumJumps{levels, profile_.data(), jumps_.data()}, {table.planes, table.rows, 1});
     backend_.run(MoveToMedian{{jumps_.data(), table}, wide_width(extent.columns), moves_.data()}, table);
     backend_.run(add_moves, table);
   }
   if (settings_.sorting) {
-    backend_.run(
-        MoveToMedian{
-            {moved_.data(), table}, settings_.width.value_or(narrow_width(extent.columns)), moves_.data()},
-        table);
-    backend_.run(LimitMoves{moves_.data(), table}, profile_for(extent));
+    const Index width = settings_.width.value_or(narrow_width(extent.columns));
+    find_jumps(false);
+    backend_.run(MoveToMedian{{moved_.data(), table}, width, moves_.data()}, table);
+    backend_.run(LimitMoves{moves_.data(), table, profile_.data(), width / 2}, profile_for(extent));
     backend_.run(add_moves, table);
   }
   backend_.run(MapLevels{sinograms, levels, moved_.data()}, extent);
@@ -62,7 +64,7 @@ void StripeFilter::apply(Sinograms sinograms) {
 
 void StripeFilter::fill_dead_columns(Sinograms sinograms) {
   const Extent extent = sinograms.extent;
-  backend_.run(MeasureRestlessness{sinograms, profile_.data()}, profile_for(extent));
+  backend_.run(MeasureRestlessness{sinograms, profile_.data(), dead_.data()}, profile_for(extent));
   backend_.run(MarkDeadColumns{profile_.data(), extent.columns, wide_width(extent.columns), dead_.data()},
                profile_for(extent));
   backend_.run(FillDeadColumns{sinograms, dead_.data()}, extent);

@@ -77,7 +77,7 @@ class Strata:
     def command(self, line, ranks=1):
         words = [PROGRAM, *shlex.split(line)]
         if (
-            words[1:2] in (["recon"], ["simulate"], ["project"], ["backproject"], ["plan"])
+            words[1:2] in (["recon"], ["simulate"], ["project"], ["backproject"], ["plan"], ["center"])
             and "--backend" not in words
         ):
             words += ["--backend", self.backend]
@@ -121,7 +121,8 @@ class Strata:
         messages = [text for text in result.stderr.splitlines() if text.startswith("strata: error: ")]
         assert result.returncode == 2, result.stdout + result.stderr
         assert len(messages) == 1, result.stderr
-        assert ranks > 1 or result.stderr == messages[0] + "\n", result.stderr
+        others = [text for text in result.stderr.splitlines() if "the axis was not found" not in text]
+        assert ranks > 1 or others == messages, result.stderr
         assert cause in messages[0], messages[0]
         assert "Iteration" not in result.stdout
         assert sorted(Path().iterdir()) == before
@@ -183,3 +184,15 @@ def error(actual, expected):
     """Relative L2."""
     assert actual.shape == expected.shape
     return np.linalg.norm(actual.astype(float) - expected) / np.linalg.norm(expected.astype(float))
+
+
+def corrected(strata, line, shape, ranks=1):
+    """The line integrals that a scan gives, as [view][row][column].
+
+    Each view is made to look along y at a grid one voxel thick, and at slices of its own.
+    """
+    views, rows, columns = shape
+    heights = (np.arange(views) - (views - 1) / 2) * rows
+    np.savetxt("stacked.txt", [[0, -1, 0, 0, 0, z, 1, 0, 0, 0, 0, 1] for z in heights])
+    grid = f"--vectors stacked.txt --geometry parallel --size {columns} 1 {views * rows} --voxel-size 1"
+    return strata.result(f"backproject {line} {grid} --precision full", ranks).reshape(shape)
