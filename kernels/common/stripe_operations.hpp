@@ -152,19 +152,31 @@ struct FindJumps {
   }
 };
 
-/// A profile: the median jump. If `strict`, it is 0 unless the middle half of the levels have it within a
-/// factor of two, as a stripe's edge does and an object's does not.
+/// A profile: the jump that most levels share, since an object's edges move with the level. For large
+/// stripes, the middle half of the levels must have it within a factor of two, and it must have no mirror
+/// image about the axis, as the edges of a centred tube do.
 struct FindSharedJumps {
   LevelTable jumps;
-  bool strict;
+  bool for_large;
+  float axis;  ///< a column; far outside if it is not known
   float* profile;
 
   STRATA_PORTABLE void operator()(Site site) const {
     const Index levels = jumps.extent.planes;
-    const auto at = [&](Index level) { return jumps.at(level, site.row, site.column); };
-    const float low = strict ? ranked(levels, levels / 4, at) : 1;
-    const float high = strict ? ranked(levels, levels - 1 - levels / 4, at) : 1;
-    profile[site.offset] = high < 2 * low || low > 2 * high ? median_of(levels, at) : 0;
+    const auto at_rank = [&](Index rank, Index column) {
+      return ranked(levels, rank, [&](Index level) { return jumps.at(level, site.row, column); });
+    };
+    const float low = at_rank(levels / 4, site.column);
+    const float high = at_rank(levels - 1 - levels / 4, site.column);
+    float shared = clamped(0.0F, low, high);
+    if (for_large && !(high < 2 * low || low > 2 * high)) shared = 0;
+    // A jump lies half a column before its own.
+    const Index mirror = static_cast<Index>(2 * axis) + 1 - site.column;
+    const Range across = intersection({mirror, mirror + 2}, {0, jumps.extent.columns});
+    for (Index column = across.first; for_large && shared != 0 && column < across.end; ++column) {
+      if (const float ratio = -at_rank(levels / 2, column) / shared; ratio > 0.5F && ratio < 2) shared = 0;
+    }
+    profile[site.offset] = shared;
   }
 };
 
@@ -229,7 +241,7 @@ struct LimitMoves {
     };
     const float usual =
         ranked(extent.planes, (extent.planes - 1) / 4, [&](Index level) { return std::abs(move(level)); });
-    const float limit = lesser(6 * usual, 2 * greater(height(1), height(-1)));
+    const float limit = lesser(6 * usual, 3 * greater(height(1), height(-1)));
     for (Index level = 0; level < extent.planes; ++level) move(level) = clamped(move(level), -limit, limit);
   }
 };

@@ -102,6 +102,8 @@ Setup setup_for_reading(Options& options, const Scan& scan, Remarks& remarks) {
   const Pick& pick = selection.pick;
   air_of(options, file);  // only to check it
   Corrections corrections = corrections_of(options, scan, resolved);
+  if (const auto center = resolved.spec.orbit.center)
+    corrections.rings.axis = *center - static_cast<double>(pick.columns.first);
 
   ScanGeometry& geometry = resolved.geometry;
   keep_only(geometry.views, pick.frames);

@@ -37,7 +37,8 @@ struct NumberType {
 /// An array of numbers, read with conversion.
 class Dataset {
  public:
-  Dataset(Handle handle, std::string label);
+  /// With an `obstacle`, it can be described but not read.
+  Dataset(Handle handle, std::string label, std::optional<std::string> obstacle);
 
   /// "PATH in FILE", for messages.
   const std::string& label() const { return label_; }
@@ -70,6 +71,7 @@ class Dataset {
 
   Handle handle_;
   std::string label_;
+  std::optional<std::string> obstacle_;
   std::vector<Index> shape_;
 };
 

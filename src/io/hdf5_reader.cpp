@@ -66,7 +66,8 @@ std::optional<std::string> joined_strings(const Handle& type, const Handle& spac
 
 }  // namespace
 
-Dataset::Dataset(Handle handle, std::string label) : handle_(std::move(handle)), label_(std::move(label)) {
+Dataset::Dataset(Handle handle, std::string label, std::optional<std::string> obstacle)
+    : handle_(std::move(handle)), label_(std::move(label)), obstacle_(std::move(obstacle)) {
   const Handle type(H5Dget_type(handle_.id()));
   check(type.id());
   if (!is_number(type)) {
@@ -146,6 +147,7 @@ bool Dataset::read_directly(std::int64_t type, Range planes, Range rows, std::by
 
 template <class T>
 void Dataset::read(Range planes, Range rows, T* destination) const {
+  if (obstacle_) throw InputError("{}", *obstacle_);
   const hid_t type = std::is_same_v<T, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_UINT16;
   if (read_directly(type, planes, rows, reinterpret_cast<std::byte*>(destination))) return;
   const std::array start{static_cast<hsize_t>(planes.first), static_cast<hsize_t>(rows.first), hsize_t{0}};
@@ -164,6 +166,7 @@ template void Dataset::read(Range, Range, std::uint16_t*) const;
 
 std::vector<double> Dataset::read_all() const {
   constexpr double kMostNumbers = 1.2e7;  // the vectors of the most views
+  if (obstacle_) throw InputError("{}", *obstacle_);
   double count = 1;
   for (const Index size : shape_) count *= static_cast<double>(size);
   if (!(count >= 0 && count <= kMostNumbers))
@@ -190,7 +193,7 @@ Dataset Reader::dataset(const std::string& path) const {
                                "{} has no dataset {}. Check the path; h5ls lists a file's", name_, path)));
   }
   return {Handle(checked(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT), path)),
-          fmt::format("{} in {}", path, name_)};
+          fmt::format("{} in {}", path, name_), obstacle_to(path)};
 }
 
 bool Reader::is_group(const std::string& path) const {
@@ -203,7 +206,7 @@ bool Reader::is_dataset(const std::string& path) const {
 
 bool Reader::holds_numbers(const std::string& path) const {
   const Handle dataset(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT));
-  return dataset.id() >= 0 && is_number(Handle(H5Dget_type(dataset.id())));
+  return dataset.id() >= 0 && is_number(Handle(H5Dget_type(dataset.id()))) && !obstacle_to(path);
 }
 
 std::vector<std::string> Reader::members(const std::string& group) const {
@@ -236,7 +239,7 @@ std::optional<std::string> Reader::text(const std::string& path, const std::stri
 
 std::optional<std::string> Reader::text_at(const std::string& path) const {
   const Handle dataset(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT));
-  if (dataset.id() < 0) return std::nullopt;
+  if (dataset.id() < 0 || obstacle_to(path)) return std::nullopt;
   const Handle type(checked(H5Dget_type(dataset.id()), path));
   return joined_strings(type, Handle(checked(H5Dget_space(dataset.id()), path)), [&](void* to) {
     checked(H5Dread(dataset.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, to), path);

@@ -9,6 +9,7 @@ struct RingFilter {
   bool large = false;  ///< dead columns too
   bool sorting = false;
   std::optional<Index> width;  ///< of the sorting method's median
+  double axis = -1e6;          ///< the column onto which it projects, if that is known
 
   bool in_use() const { return large || sorting; }
 };

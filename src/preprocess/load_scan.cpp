@@ -62,10 +62,12 @@ RepairCounts load_without_stripes(const Scan& scan, const Corrections& correctio
   const Index pitch = output.extent().columns;
   const Sampling sampling = selection.sampling;
   const Range columns = Range{0, scan.extent().columns / sampling.columns}.shifted(sampling.first_column);
+  RingFilter rings = corrections.rings;
+  rings.axis = (rings.axis - middle(sampling.columns)) / static_cast<double>(sampling.columns);
   const HeldViews own{output, selection.views, selection.rows.first};
   if (output.extent().planes == views) {
     const RepairCounts counts = correct_frames(scan, corrections, selection, backend, output);
-    remove_stripes(own, own, selection.rows, columns, corrections.rings, selection.spare_bytes, backend);
+    remove_stripes(own, own, selection.rows, columns, rings, selection.spare_bytes, backend);
     return counts;
   }
   RepairCounts counts{};
@@ -83,7 +85,7 @@ RepairCounts load_without_stripes(const Scan& scan, const Corrections& correctio
       }
     });
     add(counts, correct_frames(scan, corrections, {all, rows, sampling, owned, half}, backend, band));
-    remove_stripes({band, all, rows.first}, own, rows, columns, corrections.rings, half, backend);
+    remove_stripes({band, all, rows.first}, own, rows, columns, rings, half, backend);
   });
   return counts;
 }

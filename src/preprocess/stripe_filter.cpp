@@ -38,9 +38,12 @@ void StripeFilter::apply(Sinograms sinograms) {
   const Extent table = table_for(extent);
   const LevelTable levels{levels_.data(), table};
   const AddWeighted add_moves{moved_.data(), moves_.data(), {}};
-  const auto find_jumps = [&](bool strict) {
+  const auto find_jumps = [&](bool for_large) {
     backend_.run(FindJumps{{moved_.data(), table}, jumps_.data()}, table);
-    backend_.run(FindSharedJumps{{jumps_.data(), table}, strict, profile_.data()}, profile_for(extent));
+    backend_.run(
+        FindSharedJumps{
+            {jumps_.data(), table}, for_large, static_cast<float>(settings_.axis), profile_.data()},
+        profile_for(extent));
   };
   if (settings_.large) fill_dead_columns(sinograms);
   sort(sinograms);

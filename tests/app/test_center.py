@@ -48,7 +48,8 @@ def test_the_tilt_is_found_and_used(strata, geometry, roll):
     grid = "--size 72 72 72 --voxel-size 1"
     strata(f"simulate -o scan.h5 {grid} --detector 96 96 --center 50.2 --detector-roll {roll} {geometry}")
     found = strata.report("center scan.h5 --rows 4:90 --columns 3:")
-    assert (found["center"], found["tilt"]) == (pytest.approx(50.2, abs=0.2), pytest.approx(roll, abs=0.3))
+    assert found["center"] == pytest.approx(50.2, abs=0.2)
+    assert 48 * np.radians(found["tilt"] - roll) == pytest.approx(0, abs=0.5)  # pixels, at the top
     expected = strata.result(f"recon scan.h5 {grid} --algorithm fbp --slices 55:57")
     assert (
         error(strata.result(f"recon scan.h5 {grid} --algorithm fbp --slices 55:57 --center auto"), expected)

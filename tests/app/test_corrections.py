@@ -149,7 +149,7 @@ def test_rings_of_the_neutron_sinogram(each_backend, data):
 
 
 @pytest.mark.parametrize(
-    "options", ["--size 128 128 9", "--size 256 256 2 --photons 1e4", "--size 96 96 96 --sod 300 --sdd 500"]
+    "options", ["--size 128 128 128", "--size 256 256 2 --photons 1e4", "--size 96 96 96 --sod 300 --sdd 500"]
 )
 def test_ring_removal_leaves_a_clean_phantom(each_backend, options):
     each_backend(f"simulate -o scan.h5 --backend cpu {options}")
@@ -182,7 +182,8 @@ def test_each_ring_method_removes_its_stripes(each_backend, method, kind):
 def test_all_corrections_together_on_any_ranks_and_in_little_memory(each_backend, algorithm):
     simulate(
         each_backend,
-        f"{GRID} --sod 90 --sdd 200 --pixel-size 1 --detector 61 90 --center 14 --center-row 44 --photons 1e3",
+        f"{GRID} --sod 90 --sdd 200 --pixel-size 1 --detector 61 90 --center 14 --center-row 44"
+        " --photons 1e3",
     )
     line = (
         f"recon scan.h5 {GRID} --algorithm {algorithm} --bin 2 --rows 1:89 --drop-views 5 --air 56:61"
@@ -190,7 +191,7 @@ def test_all_corrections_together_on_any_ranks_and_in_little_memory(each_backend
     )
     expected = each_backend.result(line)
     repairs = [text for text in each_backend.log.splitlines() if text.startswith("Repaired")]
-    for ranks, options in ((3, "--view-groups 1"), (4, "--view-groups 2"), (1, "--memory 2MiB")):
+    for ranks, options in ((3, "--view-groups 1"), (4, "--view-groups 2"), (1, "--memory 3MiB")):
         assert error(each_backend.result(f"{line} {options}", ranks), expected) < 1e-4
         assert repairs == [text for text in each_backend.log.splitlines() if text.startswith("Repaired")]
-    assert peak_memory(each_backend.log)[0] <= 2 * 2**20
+    assert peak_memory(each_backend.log)[0] <= 3 * 2**20

@@ -1,4 +1,4 @@
-"""Damaged input is read or refused: no crash, hang or runaway allocation. CI runs this under the sanitizers."""
+"""Damaged input is read or refused: no crash, hang or runaway allocation. CI adds the sanitizers."""
 
 import os
 import random
@@ -84,8 +84,9 @@ def nikon_with(name, text):
 
 
 DECK = """scan = "scan.h5"\nrows = "1:8"\ncolumns = "2:19"\nbin = 2\nuse-views = "0:6:1"\ndrop-views = [1, 3]
-zingers = 0.2\nrings = "all"\nring-width = 3\nbeam-hardening = [1, 0.1]\npaganin = 10\nenergy = 20\ndistance = 5
-pixel-size = 0.01\nsize = [4, 4, 4]\nslices = "1:3"\nangles = "0:180"\ncenter = "auto"\nair = "0:2"\n"""
+zingers = 0.2\nrings = "all"\nring-width = 3\nbeam-hardening = [1, 0.1]\npaganin = 10\nenergy = 20
+distance = 5\npixel-size = 0.01\nsize = [4, 4, 4]\nslices = "1:3"
+angles = "0:180"\ncenter = "auto"\nair = "0:2"\n"""
 
 # For each file: how it is made, and the command that reads it.
 CASES = {
