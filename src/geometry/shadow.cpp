@@ -75,6 +75,14 @@ Range uniformly_seen_slices(std::span<const PixelMap<double>> maps, Detector det
         seen.include((row - row_at_zero) / rows_per_slice, 2 * kPositionTolerance);
       }
       slices = intersection(slices, seen.inner_indices(grid.nz));
+      // Near the grid's faces, a voxel may also lie beside a row whose rays miss the grid and have no weight.
+      const auto is_whole = [](double rows) {
+        return std::abs(rows - std::round(rows)) < kPositionTolerance;
+      };
+      if (is_whole(row_at_zero) && is_whole(rows_per_slice)) continue;
+      const auto margin =
+          static_cast<Index>(lesser(1 / std::abs(rows_per_slice), static_cast<double>(grid.nz)) + 0.1);
+      slices = intersection(slices, {margin, grid.nz - margin});
     }
   }
   return slices;

@@ -38,18 +38,26 @@ void require_circle(const ScanGeometry& geometry, Remarks& remarks) {
     return std::pair(of_view(low), of_view(high));
   };
   const auto [lowest_tilt, highest_tilt] = extremes([&](const View& view) { return tilt_of(beam, view); });
-  const auto [least_radius, radius] = extremes(
+  const std::pair radii = extremes(
       [&](const View& view) { return beam == Beam::cone ? std::hypot(view.source.x, view.source.y) : 1; });
+  const double radius = radii.second;
   if (highest_tilt - lowest_tilt > kSlightTilt || highest_tilt > 90 - kSlightTilt ||
-      !(least_radius > 0.95 * radius))
+      !(radii.first > 0.95 * radius))
     refuse("its views do not go round the z axis on one circle");
-  // Jitter of a few rows does no harm.
+  // Jitter does no harm up to a few rows, as the axis sees them.
   const auto [low, high] = extremes([&](const View& view) {
     const Vec3 up = unit(cross(central_direction(beam, view), view.u));
-    return (beam == Beam::cone ? view.source.z : dot(view.center, up)) / length(view.v);
+    const double magnification = beam == Beam::cone ? length(central_direction(beam, view)) / radius : 1;
+    return (beam == Beam::cone ? view.source.z : dot(view.center, up)) * magnification / length(view.v);
   });
   if (high - low > greater(2., 0.1 * static_cast<double>(geometry.detector.rows)))
     refuse("it climbs along the axis, as a helix does");
+  if (high - low > 2) {
+    remarks.warnings.push_back(
+        fmt::format("the views climb by {:.1f} rows, and the filter takes them as one circle. Iterative "
+                    "solvers are exact",
+                    high - low));
+  }
   const double roll =
       extremes([&](const View& view) { return std::abs(elevation(filter_step(beam, view))); }).second;
   if (roll > kSlightTilt + kRounding)

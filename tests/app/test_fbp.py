@@ -182,3 +182,11 @@ def test_a_large_output_in_memory_is_the_same_volume(cuda):
         with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
             cuda(f"{FBP} -o {folder}/out.h5", ranks)
             assert error(read(f"{folder}/out.h5"), expected) < cuda.tolerance
+
+
+def test_a_gentle_helix_is_measured_at_the_axis(strata):
+    line = "simulate -o scan.h5 --overwrite --size 40 40 60 --sod 20 --sdd 200 --pixel-size 1 --angles 0:354"
+    strata(f"{line} --helix-pitch 1.5")
+    strata.refuses("recon scan.h5 -o out.h5 --algorithm fbp", "helix")
+    strata(f"{line} --helix-pitch 0.4")
+    assert "climb by 3.9 rows" in strata("recon scan.h5 -o out.h5 --algorithm fbp")

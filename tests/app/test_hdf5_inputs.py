@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 import h5py
-import hdf5plugin
 import numpy as np
 import pytest
 from instruments import write_nxtomo
@@ -137,11 +136,10 @@ def test_data_exchange_in_any_order_of_axes(strata, order):
     assert_read(strata, "scan.h5", ranks=2)
 
 
-@pytest.mark.parametrize(
-    ("name", "storage"),
-    [("Blosc", hdf5plugin.Blosc()), ("LZ4", hdf5plugin.LZ4()), ("bitshuffle", hdf5plugin.Bitshuffle())],
-)
-def test_plugins_work_when_installed_and_are_named_when_not(strata, monkeypatch, name, storage):
+@pytest.mark.parametrize("name", ["Blosc", "LZ4", "bitshuffle"])
+def test_plugins_work_when_installed_and_are_named_when_not(strata, monkeypatch, name):
+    hdf5plugin = pytest.importorskip("hdf5plugin")
+    storage = getattr(hdf5plugin, name[0].upper() + name[1:])()
     write_scan("scan.h5", COUNTS, THETA, FLATS, DARKS, **storage)
     strata.refuses("recon scan.h5 -o out.h5", name, env={**os.environ, "HDF5_PLUGIN_PATH": str(Path.cwd())})
     monkeypatch.setenv("HDF5_PLUGIN_PATH", hdf5plugin.PLUGIN_PATH)

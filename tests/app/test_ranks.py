@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import GEOMETRIES, error, peak_memory, read, trace, write_scan
+from support import GEOMETRIES, GRID, error, peak_memory, read, simulate, trace, write_scan
 
 SIZE = "--size 40 37 29"
 
@@ -163,3 +163,11 @@ def test_ranks_that_share_a_gpu_use_mpi(each_backend):
 def test_lone_runs_at_the_same_time_do_not_disturb_each_other(strata):
     with ThreadPoolExecutor(8) as pool:
         assert {run.returncode for run in pool.map(strata.attempt, ["--version"] * 100)} == {0}
+
+
+@pytest.mark.parametrize("geometry", ["--pixel-size 1.3", "--sod 90 --sdd 200 --pixel-size 2"])
+def test_pixels_much_larger_than_voxels(strata, geometry):
+    """Then a slice at the grid's face has other weights than those within."""
+    simulate(strata, f"{GRID} {geometry} --detector 30 45 --center-row 21.75")
+    line = f"recon scan.h5 {GRID} --iterations 2"
+    assert error(strata.result(f"{line} --view-groups 1", 3), strata.result(line)) < 1e-4
