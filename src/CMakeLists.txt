@@ -1,8 +1,8 @@
 configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.hpp)
 
 strata_layer(core
-  SOURCES core/file.cpp core/host.cpp core/log.cpp core/mapped_file.cpp core/profile.cpp core/signals.cpp
-          core/text.cpp core/threads.cpp
+  SOURCES core/file.cpp core/host.cpp core/log.cpp core/mapped_file.cpp core/profile.cpp core/rehearsal.cpp
+          core/signals.cpp core/text.cpp core/threads.cpp
   USES fmt::fmt Threads::Threads
   PRIVATELY OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 if(STRATA_HAS_CUDA)

@@ -7,7 +7,8 @@ namespace {
 
 constexpr int kWarps = 8;
 
-/// A warp takes one row of the extent at a time.
+/// A warp takes one row of the extent at a time, or a share of it where there are too few rows to fill the
+/// GPU.
 template <class Functor, class Visit>
 __device__ void for_each_site(const Functor& functor, Extent extent, Visit visit) {
   for (Index line = Index{blockIdx.x} * kWarps + threadIdx.y; line < extent.planes * extent.rows;
@@ -15,7 +16,8 @@ __device__ void for_each_site(const Functor& functor, Extent extent, Visit visit
     const Index plane = line / extent.rows;
     const Index row = line % extent.rows;
     const auto at_site = for_row(functor, plane, row);
-    for (int column = threadIdx.x; column < extent.columns; column += kWarpSize)
+    for (int column = blockIdx.y * kWarpSize + threadIdx.x; column < extent.columns;
+         column += gridDim.y * kWarpSize)
       visit(at_site, Site{plane, row, column, line * extent.columns + column});
   }
 }
@@ -42,9 +44,12 @@ void CudaQueue::launch(const Operation& operation, Extent extent, double* sums) 
   constexpr Index kBlocksPerMultiprocessor = 64;
   const auto blocks = static_cast<unsigned>(
       lesser(divide_up(extent.planes * extent.rows, kWarps), kBlocksPerMultiprocessor * multiprocessors_));
+  constexpr Index kResidentBlocks = 8;
+  const auto shares = static_cast<unsigned>(
+      clamped<Index>(kResidentBlocks * multiprocessors_ / blocks, 1, divide_up(extent.columns, kWarpSize)));
   std::visit(
       [&](const auto& functor) {
-        apply<<<blocks, dim3(kWarpSize, kWarps), 0, stream()>>>(functor, extent, sums);
+        apply<<<dim3(blocks, shares), dim3(kWarpSize, kWarps), 0, stream()>>>(functor, extent, sums);
       },
       operation);
   check_launch("launching a pointwise operation");

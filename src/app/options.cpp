@@ -99,7 +99,7 @@ void add_reading_options(TableBuilder& table, Options& o) {
   add("rings", &o.rings, "none|sorting|large|all",
       "Remove narrow stripes, dead and large ones, or both [none]");
   add("ring-width", &o.ring_width, "COLUMNS",
-      "Of the median for narrow stripes [a 32nd of the detector, from 3 to 21]");
+      "Of the median for narrow stripes [columns / 32, from 3 to 21]");
 }
 
 void add_output_options(TableBuilder& table, Options& o) {

@@ -1,6 +1,9 @@
 #include "app/volume_export.hpp"
 
+#include <mutex>
+
 #include "app/output_format.hpp"
+#include "core/threads.hpp"
 #include "io/layout.hpp"
 
 namespace strata {
@@ -8,8 +11,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Range own_slices(const Communicator& world, const Grid& grid) {
-  return even_share({0, grid.nz}, world.size(), world.rank());
+/// Collective. Each slice is converted by one core of one rank.
+void for_each_slice(const Communicator& world, const Grid& grid,
+                    const std::function<void(Index slice)>& convert) {
+  world.agree([&] {
+    const Range own = even_share({0, grid.nz}, world.size(), world.rank());
+    share_among_cores(own.size(), bytes_of<float>(grid.extent().plane_size()), [&](Range share) {
+      for (Index slice = own.first + share.first; slice < own.first + share.end; ++slice) convert(slice);
+    });
+  });
 }
 
 void export_mrc(const Communicator& world, const Destination& destination, const VolumeFacts& facts,
@@ -18,14 +28,11 @@ void export_mrc(const Communicator& world, const Destination& destination, const
   SharedFile file(world, destination, [&](PendingFile& pending) {
     pending.file().write(0, std::as_bytes(std::span(&header, 1)));
   });
-  world.agree([&] {
-    const Range slices = own_slices(world, facts.grid);
+  for_each_slice(world, facts.grid, [&](Index slice) {
     std::vector<float> values(facts.grid.extent().plane_size());
-    for (Index slice = slices.first; slice < slices.end; ++slice) {
-      read(slice, values);
-      file.file().write(bytes_of<MrcHeader>(1) + slice * bytes_of<float>(count_of(values)),
-                        std::as_bytes(std::span(values)));
-    }
+    read(slice, values);
+    file.file().write(bytes_of<MrcHeader>(1) + slice * bytes_of<float>(count_of(values)),
+                      std::as_bytes(std::span(values)));
   });
   file.commit([](PendingFile& /*pending*/) {});
 }
@@ -41,12 +48,9 @@ void export_slices(const Communicator& world, const fs::path& folder, const Volu
   };
   on_rank_zero([&] { fs::create_directories(partial); });
   try {
-    world.agree([&] {
-      const Range slices = own_slices(world, facts.grid);
-      for (Index slice = slices.first; slice < slices.end; ++slice) {
-        write_tiff(partial / slice_file_name(slice), facts, bits, {slice, slice + 1}, read);
-        File(partial / slice_file_name(slice), File::Mode::write).flush();
-      }
+    for_each_slice(world, facts.grid, [&](Index slice) {
+      write_tiff(partial / slice_file_name(slice), facts, bits, {slice, slice + 1}, read);
+      File(partial / slice_file_name(slice), File::Mode::write).flush();
     });
   } catch (const AgreedError&) {
     if (std::error_code unreachable; world.rank() == 0) fs::remove_all(partial, unreachable);
@@ -63,22 +67,30 @@ void export_slices(const Communicator& world, const fs::path& folder, const Volu
 }  // namespace
 
 void VolumeExport::observe(std::span<const float> values) {
-  for (const double value : values) {
-    lowest_ = lesser(lowest_, value);
-    highest_ = greater(highest_, value);
-    sum_ += value;
-    sum_of_squares_ += value * value;
-  }
+  std::mutex turn;
+  share_among_cores(count_of(values), sizeof(float), [&](Range share) {
+    VolumeExport own;
+    for (const double value : values.subspan(share.first, share.size()))
+      own.include({value, value, value, value * value});
+    const std::scoped_lock lock(turn);
+    include(own.totals_);
+  });
+}
+
+void VolumeExport::include(const Totals& more) {
+  totals_ = {lesser(totals_.lowest, more.lowest), greater(totals_.highest, more.highest),
+             totals_.sum + more.sum, totals_.sum_of_squares + more.sum_of_squares};
 }
 
 void VolumeExport::write(Session& session, const Options& options, VolumeFacts facts,
                          SharedOutput& floats) const {
   const Communicator& world = session.world();
   const auto voxels = static_cast<double>(facts.grid.extent().size());
-  facts.lowest = options.window.empty() ? -world.max(-lowest_) : options.window[0];
-  facts.highest = options.window.empty() ? world.max(highest_) : options.window[1];
-  facts.mean = world.sum(sum_) / voxels;
-  facts.deviation = std::sqrt(greater(world.sum(sum_of_squares_) / voxels - facts.mean * facts.mean, 0.));
+  facts.lowest = options.window.empty() ? -world.max(-totals_.lowest) : options.window[0];
+  facts.highest = options.window.empty() ? world.max(totals_.highest) : options.window[1];
+  facts.mean = world.sum(totals_.sum) / voxels;
+  facts.deviation =
+      std::sqrt(greater(world.sum(totals_.sum_of_squares) / voxels - facts.mean * facts.mean, 0.));
   const Index bits = std::stoi(options.bits.value_or("32"));
   const Destination destination{output_path(options), options.overwrite};
   const ReadSlice read = [&](Index slice, std::span<float> values) {

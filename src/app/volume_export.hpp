@@ -16,10 +16,16 @@ class VolumeExport {
   void write(Session& session, const Options& options, VolumeFacts facts, SharedOutput& floats) const;
 
  private:
-  double lowest_ = INFINITY;
-  double highest_ = -INFINITY;
-  double sum_ = 0;
-  double sum_of_squares_ = 0;
+  struct Totals {
+    double lowest = INFINITY;
+    double highest = -INFINITY;
+    double sum = 0;
+    double sum_of_squares = 0;
+  };
+
+  void include(const Totals& more);
+
+  Totals totals_;
 };
 
 }  // namespace strata

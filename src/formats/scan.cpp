@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "core/error.hpp"
+#include "core/rehearsal.hpp"
 #include "core/text.hpp"
 #include "formats/file_series.hpp"
 #include "formats/hdf5_fields.hpp"
@@ -58,6 +59,36 @@ fs::path leading_file(const fs::path& folder) {
   return folder;
 }
 
+/// HDF5 can crash, loop or take all memory on a damaged file. A row of each stack that `open()` finds is read
+/// too.
+void require_sound(const fs::path& file, const std::function<Scan()>& open) {
+  const auto seconds = lesser<Index>(5 + static_cast<Index>(fs::file_size(file) >> 17U), 300);
+  const bool survives = survives_rehearsal(seconds, [&] {
+    Scan scan = open();
+    const auto try_row = [](const Frames& frames) {
+      if (frames->extent.size() == 0 || frames->extent.columns > kMaxSide) return;
+      try {
+        frames->read({0, 1}, {0, 1}, std::vector<float>(frames->extent.columns).data());
+      } catch (const InputError&) {
+        // That row may not be wanted.
+      }
+    };
+    if (scan.projections) try_row(scan.projections);
+    scan.for_each_reference(try_row);
+  });
+  if (!survives)
+    throw InputError("{} is damaged, so that HDF5 fails on it. Restore it from a copy", file.string());
+}
+
+Frames sound_images_at(const fs::path& file, const std::string& path) {
+  require_sound(file, [&] {
+    Scan scan;
+    scan.projections = images_at(open_input(file), path);
+    return scan;
+  });
+  return images_at(open_input(file), path);
+}
+
 Scan read_hdf5(const ScanSource& source) {
   const hdf5::Reader file = open_input(source.path);
   const bool has_exchange = file.has(kDataPath) && !source.key_dataset;
@@ -68,7 +99,10 @@ Scan read_hdf5(const ScanSource& source) {
 Scan read_any(ScanSource source) {
   if (fs::is_directory(source.path)) source.path = leading_file(source.path);
   const FileKind kind = fs::is_directory(source.path) ? FileKind::tiff : kind_of(source.path);
-  if (kind == FileKind::hdf5) return read_hdf5(source);
+  if (kind == FileKind::hdf5) {
+    require_sound(source.path, [&] { return read_hdf5(source); });
+    return read_hdf5(source);
+  }
   if (source.dataset || source.key_dataset || source.angle_dataset)
     throw InputError("{} is not HDF5, and has no datasets. Leave out their options", source.path.string());
   if (kind == FileKind::tiff) return read_tiff_scan(source);
@@ -84,9 +118,9 @@ Scan read_any(ScanSource source) {
 Frames open_references(const std::string& where, const fs::path& scan, bool flats) {
   if (fs::is_directory(where) || is_pattern(where)) return tiff_frames(tiff_files_at(where));
   if (const std::size_t colon = where.rfind(":/"); !fs::exists(where) && colon != std::string::npos)
-    return images_at(open_input(where.substr(0, colon)), where.substr(colon + 1));
+    return sound_images_at(where.substr(0, colon), where.substr(colon + 1));
   if (!fs::exists(where) && fs::is_regular_file(scan) && kind_of(scan) == FileKind::hdf5) {
-    if (const hdf5::Reader file(scan); file.has(where)) return images_at(file, where);
+    if (hdf5::Reader(scan).has(where)) return sound_images_at(scan, where);
   }
   if (kind_of(where) == FileKind::tiff) return tiff_frames({where});
   // Another scan's own, or else all of its images.

@@ -37,9 +37,10 @@ void remove_stripes(HeldViews from, HeldViews to, Range rows, Range columns, Rin
                     Index spare_bytes, Backend& backend) {
   const Index views = from.array.extent().planes;
   const Index pitch = from.array.extent().columns;
-  // The sort passes over a band many times, so it is best kept within the caches.
-  const auto length = clamped<Index>(lesser(spare_bytes, kLargestPieceBytes) / destriping_bytes(views, pitch),
-                                     1, rows.size());
+  // The sort passes over a band many times, so a CPU keeps it within its caches. A GPU needs many columns.
+  const Index most_bytes = (backend.computes_on_host() ? 1 : 16) * kLargestPieceBytes;
+  const auto length =
+      clamped<Index>(lesser(spare_bytes, most_bytes) / destriping_bytes(views, pitch), 1, rows.size());
   Buffer<float> band(backend, views * length * pitch);
   StripeFilter filter(backend, settings, {views, length, columns.size()});
   for_each_piece(rows, length, [&](Range some) {

@@ -126,7 +126,7 @@ def test_options_name_the_datasets_of_another_layout(strata):
     assert_read(strata, "scan.h5 --dataset c/views --flats references.h5 --darks references.h5")
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_data_exchange_in_any_order_of_axes(strata, order):
     write_scan("scan.h5", COUNTS.transpose(order), THETA, FLATS.transpose(order), DARKS, chunks=(2, 3, 4))
     names = [("theta", "y", "x")[axis] for axis in order]

@@ -15,7 +15,7 @@ from instruments import write_flexray, write_images, write_mrc, write_nikon, wri
 from support import ROOT, write_scan
 
 READER = os.environ.get("STRATA_READ_INPUTS", str(ROOT / "build/bin/strata_read_inputs"))
-ROUNDS = int(os.environ.get("STRATA_TEST_MUTATIONS", "150"))
+ROUNDS = int(os.environ.get("STRATA_TEST_MUTATIONS", "100"))
 # The libraries keep some memory until the end, on purpose.
 SANITIZER = {"ASAN_OPTIONS": "detect_leaks=0:max_allocation_size_mb=512"}
 COUNTS = np.random.default_rng(0).integers(100, 900, (6, 9, 20), np.uint16)

@@ -1,0 +1,65 @@
+#include "core/rehearsal.hpp"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <memory>
+
+#include "core/error.hpp"
+
+namespace strata {
+namespace {
+
+struct Outcome {
+  bool ended;
+  std::array<char, 4000> message;
+};
+
+/// A limit that cannot be set is one that is lower already.
+[[noreturn]] void rehearse(Index seconds, const std::function<void()>& work, Outcome& outcome) {
+  constexpr rlim_t kMoreMemory = rlim_t{1} << 31;
+  const auto limit = [](auto resource, rlim_t most) {
+    const rlimit both{most, most};
+    setrlimit(resource, &both);
+  };
+  limit(RLIMIT_CPU, seconds);
+  limit(RLIMIT_CORE, 0);
+  if (rlim_t pages = 0; std::ifstream("/proc/self/statm") >> pages)
+    limit(RLIMIT_AS, pages * getpagesize() + kMoreMemory);
+  // The copy has none of the parent's threads, and with one core it asks for none.
+  cpu_set_t one{};
+  CPU_SET(greater(sched_getcpu(), 0), &one);
+  sched_setaffinity(0, sizeof one, &one);
+  close(STDERR_FILENO);
+  try {
+    work();
+  } catch (const std::exception& error) {
+    std::strncpy(outcome.message.data(), error.what(), outcome.message.size() - 1);
+  }
+  outcome.ended = true;
+  _exit(0);
+}
+
+}  // namespace
+
+bool survives_rehearsal(Index seconds, const std::function<void()>& work) {
+  void* shared = mmap(nullptr, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw RunError("cannot map memory: {}", std::strerror(errno));
+  const auto unmap = [](Outcome* page) { munmap(page, sizeof(Outcome)); };
+  const std::unique_ptr<Outcome, decltype(unmap)> outcome(static_cast<Outcome*>(shared));
+  const pid_t child = fork();
+  if (child < 0) throw RunError("cannot start a process: {}", std::strerror(errno));
+  if (child == 0) rehearse(seconds, work, *outcome);
+  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
+  if (outcome->message.front() != '\0') throw InputError("{}", outcome->message.data());
+  return outcome->ended;
+}
+
+}  // namespace strata
