@@ -123,7 +123,7 @@ struct RemoveZingers {
 
   STRATA_PORTABLE Sums<1> operator()(Site site) const {
     const auto window = [](Index middle, Index length) {
-      const Index first = greater<Index>(lesser(middle - 1, length - 3), 0);
+      const auto first = greater<Index>(lesser(middle - 1, length - 3), 0);
       return Range{first, lesser(first + 3, length)};
     };
     const Range rows = window(first_row + site.row, frames_extent.rows);

@@ -120,7 +120,8 @@ void run_center(const Communicator& world, Options options) {
     write_sweep(session, input, options, centres);
     log.line("Wrote", fmt::format("{}: {} from {} to {}", *options.output,
                                   counted(count_of(centres), "centre"), centres.front(), centres.back()));
-  } else if (axis.value().doubt == nullptr) {
+  }
+  if (axis && axis->doubt == nullptr) {
     const double roll = options.orbit.detector_roll.value_or(0);
     log.line("Use", fmt::format("--center {}{}", axis->center,
                                 roll == 0 ? "" : fmt::format(" --detector-roll {}", roll)));

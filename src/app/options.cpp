@@ -209,10 +209,10 @@ int OptionSpec::value_count() const {
   return 1 + static_cast<int>(std::count(form.begin(), form.end(), ' '));
 }
 
-void OptionSpec::assign(const std::vector<std::string>& words, const std::string& where) const {
+void OptionSpec::assign(std::vector<std::string> words, const std::string& where) const {
   // A deck may have a list where the command line has commas.
   if (words.size() > 1 && (form == "LIST" || form.ends_with(",...")))
-    return assign({fmt::format("{}", fmt::join(words, ","))}, where);
+    words = {fmt::format("{}", fmt::join(words, ","))};
   if (count_of(words) != value_count())
     throw InputError("{} has {}. Give {}", where, counted(count_of(words), "value"), form);
   std::visit(

@@ -57,6 +57,8 @@ struct Options {
   Text input, output, dataset, values;
   bool overwrite = false;
   bool json = false;
+  bool sinograms = false;
+  bool reverse = false;
 
   Text bits;
   std::vector<double> window;
@@ -64,7 +66,6 @@ struct Options {
   Text key_dataset, angle_dataset, flats, darks, use_views, drop_views, rows, columns;
   Real open_beam;
   Count bin;
-  bool sinograms = false;
 
   Text air, air_rows, beam_hardening, rings;
   Real zingers, paganin, energy, distance;
@@ -74,7 +75,6 @@ struct Options {
   Count slice;
 
   Text geometry, angles, vectors;
-  bool reverse = false;
   OrbitNumbers orbit;
   std::vector<Index> detector;
   Count views;
@@ -128,7 +128,7 @@ struct OptionSpec {
   int value_count() const;
 
   /// Checks and stores `words`. `where` names their source, for messages.
-  void assign(const std::vector<std::string>& words, const std::string& where) const;
+  void assign(std::vector<std::string> words, const std::string& where) const;
 };
 
 /// The options of `options.command`, pointing into `options`.

@@ -17,8 +17,8 @@ class VolumeExport {
 
  private:
   struct Totals {
-    double lowest = INFINITY;
-    double highest = -INFINITY;
+    double lowest = HUGE_VAL;
+    double highest = -HUGE_VAL;
     double sum = 0;
     double sum_of_squares = 0;
   };

@@ -36,7 +36,7 @@ double sigma_down(const MirrorPairs& pairs, Index bin) {
 }
 
 std::vector<float> smoothed_down(const std::vector<float>& images, Extent extent, double sigma) {
-  const auto reach = static_cast<Index>(3 * sigma + 0.5);
+  const Index reach = std::llround(3 * sigma);
   if (reach == 0) return images;
   std::vector<float> smoothed(images.size());
   for (Index offset = -reach; offset <= reach; ++offset) {

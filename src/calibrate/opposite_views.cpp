@@ -58,7 +58,7 @@ class ViewCircle {
     constexpr double kFurthest = 5;  // degrees
     if (stops_.size() < 2) return {};
     if (is_full_) angle -= 360 * std::floor((angle - first()) / 360);
-    Index one = greater<Index>(place_of(angle) - 1, 0);
+    auto one = greater<Index>(place_of(angle) - 1, 0);
     Index other = one + 1;
     // Beyond an end, the second view is far enough in that noise is not magnified.
     if (angle < first()) other = greater<Index>(place_of(first() + 1.9 * (first() - angle)), 1);

@@ -45,6 +45,15 @@ void find_planned_angles(const hdf5::Reader& file, Scan& scan) {
   }
 }
 
+/// What Data Exchange says of a file without theta.
+void assume_half_turn(Scan& scan) {
+  scan.geometry.angles = evenly_spaced(0, 180, scan.extent().planes);
+  scan.remarks.warnings.emplace_back(
+      "the scan has no angles, so by Data Exchange's rule they run evenly from 0 to 180 degrees, with a view "
+      "at both "
+      "ends. If they do not, give --angles");
+}
+
 void find_instrument(const hdf5::Reader& file, Scan& scan) {
   const std::string instrument = "/measurement/instrument/";
   // The detector's own pixel_size is before the objective, and so is not the one at the sample.
@@ -85,7 +94,10 @@ Scan read_data_exchange(const hdf5::Reader& file, const ScanSource& source) {
           source.flats ? nullptr : exchange_references(file, beside(kFlatsPath), order, scan))
     scan.flats = {{flats}};
   if (!source.darks) scan.darks = exchange_references(file, beside(kDarksPath), order, scan);
-  if (source.wants_angles && spec.angles.empty() && spec.vectors.empty()) find_planned_angles(file, scan);
+  if (source.wants_angles && spec.angles.empty() && spec.vectors.empty()) {
+    find_planned_angles(file, scan);
+    if (spec.angles.empty() && !source.dataset) assume_half_turn(scan);
+  }
   find_instrument(file, scan);
   return scan;
 }

@@ -29,6 +29,7 @@ std::string missing_text(const std::string& label, const std::string& file, cons
 }
 
 /// Follows `path` to the first link that leads nowhere.
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than kDeepestChain
 std::optional<std::string> broken_link(const Handle& file, const std::string& path, const std::string& label,
                                        int depth) {
   for (std::size_t end = 0; end != std::string::npos && depth < kDeepestChain;) {
@@ -85,6 +86,7 @@ Handle open_source_file(const std::filesystem::path& holder, const std::filesyst
 
 using Visited = std::set<std::pair<std::string, std::string>>;
 
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than kDeepestChain
 std::optional<std::string> obstacle_within(const Handle& dataset, const std::string& label, int depth,
                                            Visited& visited) {
   const Handle properties(H5Dget_create_plist(dataset.id()));

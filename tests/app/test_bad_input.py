@@ -165,7 +165,6 @@ def test_bad_phantoms(strata, text, cause):
 @pytest.mark.parametrize(
     ("contents", "cause"),
     [
-        ({"data": SCAN}, "no angles"),
         ({"data": SCAN, "theta": THETA[1:]}, "11 angles, but the scan has 12 views"),
         ({"data": SCAN, "theta": THETA * np.nan}, "not finite"),
         ({"data": SCAN[0], "theta": THETA}, "dimensions"),

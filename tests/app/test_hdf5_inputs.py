@@ -178,3 +178,11 @@ def test_real_metadata_in_place_of_theta(strata, data):
     np.testing.assert_allclose(found["angles"], np.arange(11) * 0.05625)
     assert found["pixel_size"] == pytest.approx(1.18063734e-3)
     assert "6401 views were planned" in found["warnings"][0]
+
+
+def test_without_theta_the_formats_half_turn_is_taken_with_a_warning(strata):
+    write_scan("scan.h5", COUNTS, None, FLATS)
+    found = strata.report("inspect scan.h5")
+    assert (found["angles"], "no angles" in found["warnings"][0]) == (list(range(0, 181, 30)), True)
+    assert not strata.report("inspect scan.h5 --angles 0:360")["warnings"]
+    strata.refuses("recon scan.h5 -o out.h5 --dataset /exchange/data", "no angles")
