@@ -188,7 +188,9 @@ struct SumJumps {
   float* jumps;
 
   STRATA_PORTABLE void operator()(Site site) const {
-    constexpr float kLeastJump = 0.005F;  // of the row's range
+    // Of the row's range. Any lower, and single edges of the many faint stripes pair up into false large
+    // ones.
+    constexpr float kLeastJump = 0.02F;
     const Index columns = table.extent.columns;
     float lowest = INFINITY;
     float highest = -INFINITY;

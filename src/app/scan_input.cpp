@@ -1,6 +1,7 @@
 #include "app/scan_input.hpp"
 
 #include "app/output_format.hpp"
+#include "app/quantities.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
 
 namespace strata {
@@ -13,16 +14,20 @@ bool wants_axis(const Options& options, const Setup& setup) {
 }
 
 /// On the CPU, so that it is the same number on every back end.
-FoundAxis axis_in(const Scan& used, Values values, const Setup& setup) {
+FoundAxis axis_in(const Scan& used, Values values, const Setup& setup, const Options& options) {
   const GeometrySpec& spec = setup.resolved.spec;
   const OrbitNumbers& orbit = spec.orbit;
   const Pick& pick = setup.selection.pick;
   constexpr double kSlightTilt = 2;
   if (orbit.helix_pitch.value_or(0) != 0 || std::abs(orbit.lamino_angle.value_or(0)) > kSlightTilt)
     return {0, 0, 0, "opposite views of a helix or of laminography do not mirror each other"};
-  const AxisSearch search{{spec.angles, orbit.sdd ? orbit.pixel_size.value_or(1) / *orbit.sdd : 0},
-                          orbit.center_row.value() - static_cast<double>(pick.rows.front()),
-                          orbit.detector_roll};
+  AxisSearch search{{spec.angles, orbit.sdd ? orbit.pixel_size.value_or(1) / *orbit.sdd : 0},
+                    orbit.center_row.value() - static_cast<double>(pick.rows.front()),
+                    orbit.detector_roll};
+  for (const auto limit :
+       {parse_bytes(options.memory, "--memory"), parse_bytes(options.host_memory, "--host-memory")}) {
+    if (limit) search.spare_bytes = lesser(search.spare_bytes, *limit / 4);
+  }
   FoundAxis found = find_axis(used, values, search, *make_kokkos_backend());
   found.center += static_cast<double>(pick.columns.first);
   return found;
@@ -58,7 +63,7 @@ void ScanInput::locate_axis(Options& options, Remarks& remarks) {
   session_.allow_waits_of(1e-6 * static_cast<double>(used_.extent().size()));
   world.agree([&] {
     if (world.rank() == 0)
-      session_.profile().measure(Phase::read, [&] { found = axis_in(used_, values_, setup_); });
+      session_.profile().measure(Phase::read, [&] { found = axis_in(used_, values_, setup_, options); });
   });
   const auto shared = [&](double value, double digits) {
     return std::round(world.sum(value) * digits) / digits + 0.;

@@ -86,7 +86,8 @@ FoundAxis column_of(const MirrorPairs& pairs, double roll) {
 
 FoundAxis axis_in_rows(const Scan& scan, Values values, const AxisSearch& search, Range rows,
                        Index most_views, Backend& backend) {
-  const MirrorPairs pairs = opposite_views(scan, values, search.fan, rows, most_views, backend);
+  const MirrorPairs pairs =
+      opposite_views(scan, values, search.fan, rows, most_views, search.spare_bytes, backend);
   if (pairs.extent.planes == 0) return {0, 0, 0, "no two views are opposite"};
   FoundAxis found = column_of(pairs, search.roll ? radians(*search.roll) : roll_of(pairs));
   found.center += std::tan(radians(found.roll)) * (search.center_row - pairs.first_row - half_height(pairs));
@@ -110,9 +111,9 @@ FoundAxis find_axis(const Scan& scan, Values values, const AxisSearch& search, B
   const auto half = clamped<Index>(rows.size() / 16, 4, 24);
   const Range central = intersection(rows, {row - half, row + half + 1});
   if (central.empty() || rows.size() <= 8) return found;
-  const FoundAxis level =
-      axis_in_rows(scan, values, {search.fan, search.center_row, search.roll.value_or(found.roll)}, central,
-                   kViewsForColumn, backend);
+  const FoundAxis level = axis_in_rows(
+      scan, values, {search.fan, search.center_row, search.roll.value_or(found.roll), search.spare_bytes},
+      central, kViewsForColumn, backend);
   return level.doubt == nullptr ? level : found;
 }
 

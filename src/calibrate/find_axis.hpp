@@ -7,8 +7,9 @@ namespace strata {
 
 struct AxisSearch {
   Fan fan;
-  double center_row = 0;       ///< of the scan
-  std::optional<double> roll;  ///< degrees, if it is known
+  double center_row = 0;               ///< of the scan
+  std::optional<double> roll;          ///< degrees, if it is known
+  Index spare_bytes = Index{1} << 29;  ///< for reading views
 };
 
 struct FoundAxis {

@@ -103,6 +103,25 @@ std::vector<double> pair_directions(const ViewCircle& circle, double half_fan, I
   return directions;
 }
 
+/// Adds what the loaded `frames`, which are the rising `views`, give to each pixel of the pairs.
+void add_views(const std::vector<Blend>& blends, const std::vector<Index>& views,
+               const std::vector<float>& frames, MirrorPairs& pairs) {
+  const Extent extent = pairs.extent;
+  const Index lines = extent.planes * extent.columns;
+  for (Index i = 0; i < count_of(blends); ++i) {
+    const Blend& blend = blends[i];
+    const Index column = i % extent.columns;
+    float* to = &pairs.sides.at(i / lines)[extent.offset(i % lines / extent.columns, 0, column)];
+    for (const auto& [view, weight] :
+         {std::pair(blend.one, 1 - blend.share), std::pair(blend.other, blend.share)}) {
+      if (view >= 0 && (view < views.front() || view > views.back())) continue;
+      const Index frame = std::ranges::lower_bound(views, view) - views.begin();
+      for (Index row = 0; row < extent.rows; ++row)
+        to[row * extent.columns] += view < 0 ? NAN : weight * frames[extent.offset(frame, row, column)];
+    }
+  }
+}
+
 /// Square pixels of this size leave enough samples to show a roll, and few enough to try many.
 Index row_bin(Index rows, Index columns) {
   const Index wanted = greater(divide_up(rows, 128), lesser(columns / 192, rows / 16));
@@ -112,7 +131,7 @@ Index row_bin(Index rows, Index columns) {
 }  // namespace
 
 MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Range rows, Index most_views,
-                           Backend& backend) {
+                           Index spare_bytes, Backend& backend) {
   constexpr Index kWantedPixels = Index{1} << 17;
   const Index columns = scan.extent().columns;
   const Index bin = lesser(row_bin(rows.size(), columns), rows.size());
@@ -145,25 +164,19 @@ MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Rang
   }
   if (used.empty()) return {};
 
-  Pick pick{{used.begin(), used.end()}, indices_of({rows.first, rows.first + row_count * bin}), {0, columns}};
+  const std::vector<Index> views(used.begin(), used.end());
   Corrections plain;
   plain.values = values;
-  const std::vector<float> frames = load_whole_scan(picked(scan, pick), plain, {bin, 1, 0}, backend);
-  const auto start_of = [&](Index view) {
-    return (std::ranges::lower_bound(pick.frames, view) - pick.frames.begin()) * pairs.extent.plane_size();
-  };
-  auto blend = blends.begin();
-  for (std::vector<float>& side : pairs.sides) {
-    side.assign(pairs.extent.size(), NAN);
-    for (Index line = 0; line < pairs.extent.planes * columns; ++line, ++blend) {
-      if (blend->one < 0) continue;
-      const float* one = &frames[start_of(blend->one) + line % columns];
-      const float* other = &frames[start_of(blend->other) + line % columns];
-      for (Index row = 0; row < row_count; ++row)
-        side[pairs.extent.offset(line / columns, row, line % columns)] =
-            mix(one[row * columns], other[row * columns], blend->share);
-    }
-  }
+  for (std::vector<float>& side : pairs.sides) side.resize(pairs.extent.size());
+  // A batch is held twice, beside the buffers that load it.
+  const auto batch = greater<Index>(1, spare_bytes / 4 / bytes_of<float>(pairs.extent.plane_size()));
+  for_each_piece({0, count_of(views)}, batch, [&](Range some) {
+    const Pick pick{{views.begin() + some.first, views.begin() + some.end},
+                    indices_of({rows.first, rows.first + row_count * bin}),
+                    {0, columns}};
+    add_views(blends, pick.frames,
+              load_whole_scan(picked(scan, pick), plain, {bin, 1, 0}, backend, spare_bytes / 2), pairs);
+  });
   return pairs;
 }
 

@@ -25,6 +25,6 @@ struct Fan {
 /// From `rows`, binned, and at most `most_views`. Cone-beam rays are sorted into parallel
 /// ones, which is exact in the orbit's plane.
 MirrorPairs opposite_views(const Scan& scan, Values values, const Fan& fan, Range rows, Index most_views,
-                           Backend& backend);
+                           Index spare_bytes, Backend& backend);
 
 }  // namespace strata

@@ -135,13 +135,12 @@ RepairCounts load_scan(const Scan& scan, const Corrections& corrections, const S
 }
 
 std::vector<float> load_whole_scan(const Scan& scan, const Corrections& corrections, Sampling sampling,
-                                   Backend& backend) {
+                                   Backend& backend, Index spare_bytes) {
   const Extent file = scan.extent();
   const Extent extent{file.planes, file.rows / sampling.rows, file.columns / sampling.columns};
   const std::array views{Range{0, extent.planes}};
   Array array(backend, extent, Place::compute);
-  load_scan(scan, corrections, {views, {0, extent.rows}, sampling, {}, 8 * kLargestPieceBytes}, backend,
-            array);
+  load_scan(scan, corrections, {views, {0, extent.rows}, sampling, {}, spare_bytes}, backend, array);
   std::vector<float> values(extent.size());
   array.read(backend, array.whole(), values.data());
   backend.synchronize();

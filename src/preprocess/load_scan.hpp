@@ -17,7 +17,7 @@ RepairCounts load_scan(const Scan& scan, const Corrections& corrections, const S
 
 /// All of a small scan, on the host.
 std::vector<float> load_whole_scan(const Scan& scan, const Corrections& corrections, Sampling sampling,
-                                   Backend& backend);
+                                   Backend& backend, Index spare_bytes = Index{1} << 28);
 
 /// For these views of the scan, the mean line integral of the pixels `air`.
 std::vector<float> measure_drift(const Scan& scan, Values values, const Pick& air, Backend& backend);

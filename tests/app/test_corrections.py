@@ -148,6 +148,20 @@ def test_rings_of_the_neutron_sinogram(each_backend, data):
         assert factor > 5
 
 
+def test_ring_removal_makes_no_broad_rings_of_narrow_ones(strata, data):
+    def mean_in_air(how):
+        return corrected(strata, f"{data}/scans/tooth.h5 --rings {how}", (181, 2, 640))[
+            ..., np.r_[:110, 450:640]
+        ].mean(axis=0)
+
+    def broad(profiles):
+        return np.ptp(np.lib.stride_tricks.sliding_window_view(profiles, 9, axis=1).mean(axis=-1))
+
+    before, after = mean_in_air("none"), mean_in_air("all")
+    assert np.diff(after).std() < np.diff(before).std() / 2
+    assert broad(after) < broad(before)
+
+
 @pytest.mark.parametrize(
     "options", ["--size 128 128 128", "--size 256 256 2 --photons 1e4", "--size 96 96 96 --sod 300 --sdd 500"]
 )
