@@ -4,8 +4,8 @@ strata_layer(kernels
   USES strata_geometry Threads::Threads)
 
 strata_layer(kokkos
-  SOURCES kokkos/general_projector.cpp kokkos/host_fft.cpp kokkos/host_transpose.cpp kokkos/kokkos_backend.cpp
-          kokkos/slicewise_projector.cpp
+  SOURCES kokkos/general_projector.cpp kokkos/host_convolution.cpp kokkos/host_fft.cpp kokkos/host_transpose.cpp
+          kokkos/kokkos_backend.cpp kokkos/slicewise_projector.cpp
   USES strata_kernels
   PRIVATELY strata_kokkos_library strata_fftw_library)
 # These let floor and sqrt vectorise and multiply-adds fuse. NaN and infinity keep their meaning.
@@ -16,8 +16,8 @@ set_source_files_properties(kokkos/kokkos_backend.cpp PROPERTIES
 
 if(STRATA_HAS_CUDA)
   strata_layer(cuda
-    SOURCES cuda/check.cpp cuda/cuda_backend.cpp cuda/cuda_fft.cpp cuda/half_scale.cu cuda/layered_array.cpp
-            cuda/pointwise.cu cuda/projector_kinds.cpp
+    SOURCES cuda/check.cpp cuda/convolution.cu cuda/cuda_backend.cpp cuda/cuda_fft.cpp cuda/cuda_view_store.cu
+            cuda/half_scale.cu cuda/layered_array.cpp cuda/pointwise.cu cuda/projector_kinds.cpp
             cuda/tensor_kernel.cu cuda/tensor_projector.cpp cuda/tensor_tiling.cpp cuda/texture_projector.cu
             cuda/transpose_kernel.cu cuda/window_kernel.cu cuda/window_plan.cpp cuda/window_projector.cpp
     USES strata_kernels CUDA::cudart

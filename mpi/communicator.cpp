@@ -4,19 +4,32 @@
 #include <array>
 #include <cstdlib>
 #include <iostream>
+#include <memory>
+
+#include "mpi/alarm.hpp"
 
 namespace strata {
 namespace {
 
-template <class T>
-T reduced(T value, MPI_Datatype type, MPI_Op operation, MPI_Comm communicator) {
-  communicate("combining a number",
-              [&] { return MPI_Allreduce(MPI_IN_PLACE, &value, 1, type, operation, communicator); });
-  return value;
+/// Waits for the operation that `start(data, request)` begins on `data`, and returns what it made of that.
+template <class Data, class Start>
+Data completed(const char* doing, Data data, Start start) {
+  auto held = std::make_unique<Data>(std::move(data));
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(start(*held, &request), doing);
+  Data* lent = held.release();  // for good, if the wait is given up
+  Alarm::is_armed() ? wait_for_peers(doing, {&request, 1})
+                    : communicate(doing, [&] { return MPI_Wait(&request, MPI_STATUS_IGNORE); });
+  held.reset(lent);
+  return std::move(*held);
 }
 
-void warn_unless_ok(int status, const char* doing) {
-  if (status != MPI_SUCCESS) std::cerr << "strata: warning: MPI failed while " << doing << '\n';
+template <class T>
+T reduced(T value, MPI_Datatype type, MPI_Op operation, const Communicator& ranks) {
+  if (ranks.size() == 1) return value;
+  return completed("combining a number", value, [&](T& number, MPI_Request* request) {
+    return MPI_Iallreduce(MPI_IN_PLACE, &number, 1, type, operation, ranks.handle(), request);
+  });
 }
 
 }  // namespace
@@ -28,6 +41,10 @@ void check_mpi(int status, const char* doing) {
   throw RunError(
       "MPI failed while {}: {}", doing,
       MPI_Error_string(status, text.data(), &length) == MPI_SUCCESS ? text.data() : "no reason given");
+}
+
+void warn_unless_mpi_ok(int status, const char* doing) {
+  if (status != MPI_SUCCESS) std::cerr << "strata: warning: MPI failed while " << doing << '\n';
 }
 
 MpiSession::MpiSession() {
@@ -56,7 +73,7 @@ MpiSession::MpiSession() {
 
 MpiSession::~MpiSession() {
   const PeerWait wait("ending");
-  warn_unless_ok(MPI_Finalize(), "ending");
+  warn_unless_mpi_ok(MPI_Finalize(), "ending");
 }
 
 Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
@@ -65,12 +82,40 @@ Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
 }
 
 Communicator::~Communicator() {
-  if (handle_ != MPI_COMM_WORLD) warn_unless_ok(MPI_Comm_free(&handle_), "freeing a communicator");
+  // After an alarm, messages may still be on their way.
+  if (size_ > 1 && Alarm::is_armed() && std::uncaught_exceptions() > 0) return;
+  if (handle_ == MPI_COMM_WORLD || handle_ == MPI_COMM_NULL) return;
+  int ended = 0;  // by a program that calls the library
+  warn_unless_mpi_ok(MPI_Finalized(&ended), "freeing a communicator");
+  if (ended == 0) warn_unless_mpi_ok(MPI_Comm_free(&handle_), "freeing a communicator");
 }
 
 Communicator Communicator::world() { return Communicator(MPI_COMM_WORLD); }
 
+Communicator Communicator::copy_of(std::int64_t fortran_handle) {
+  int started = 0;
+  int ended = 0;
+  int threads = 0;
+  check_mpi(MPI_Initialized(&started), "starting");
+  check_mpi(MPI_Finalized(&ended), "starting");
+  if (started != 0 && ended == 0) check_mpi(MPI_Query_thread(&threads), "starting");
+  if (threads < MPI_THREAD_SERIALIZED) {
+    throw InputError(
+        "MPI is not running with threads, or is another MPI than Strata was built with. Start the same one, "
+        "with MPI_THREAD_SERIALIZED or above");
+  }
+  MPI_Comm original = MPI_Comm_f2c(static_cast<MPI_Fint>(fortran_handle));
+  if (original == MPI_COMM_NULL || original == MPI_Comm{})
+    throw InputError("the communicator is null. Give one that this rank is in");
+  MPI_Comm copy = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_dup(original, &copy), "joining the other ranks");
+  check_mpi(MPI_Comm_set_errhandler(copy, MPI_ERRORS_RETURN), "joining the other ranks");
+  return Communicator(copy);
+}
+
 Communicator Communicator::split(Index colour) const {
+  if (size_ == 1) return alone();
+  max(Index{0});  // a split would not hear an alarm
   MPI_Comm part = MPI_COMM_NULL;
   communicate("grouping ranks",
               [&] { return MPI_Comm_split(handle_, static_cast<int>(colour), rank_, &part); });
@@ -78,6 +123,8 @@ Communicator Communicator::split(Index colour) const {
 }
 
 Communicator Communicator::node() const {
+  if (size_ == 1) return alone();
+  max(Index{0});
   MPI_Comm part = MPI_COMM_NULL;
   communicate("finding a node's ranks", [&] {
     return MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part);
@@ -94,64 +141,75 @@ void Communicator::agree(const std::function<void()>& work) const {
     message = error.what();
     status = exit_status_of(error);
   }
-  const int speaker = reduced(status == ExitStatus::done ? size_ : rank_, MPI_INT, MPI_MIN, handle_);
+  const int speaker = reduced(status == ExitStatus::done ? size_ : rank_, MPI_INT, MPI_MIN, *this);
   if (speaker == size_) return;
   message = broadcast(message, speaker);
   throw AgreedError(message, static_cast<ExitStatus>(sum(rank_ == speaker ? static_cast<Index>(status) : 0)));
 }
 
-double Communicator::sum(double value) const { return reduced(value, MPI_DOUBLE, MPI_SUM, handle_); }
-double Communicator::max(double value) const { return reduced(value, MPI_DOUBLE, MPI_MAX, handle_); }
-Index Communicator::sum(Index value) const { return reduced(value, MPI_INT64_T, MPI_SUM, handle_); }
-Index Communicator::max(Index value) const { return reduced(value, MPI_INT64_T, MPI_MAX, handle_); }
+double Communicator::sum(double value) const { return reduced(value, MPI_DOUBLE, MPI_SUM, *this); }
+double Communicator::max(double value) const { return reduced(value, MPI_DOUBLE, MPI_MAX, *this); }
+Index Communicator::sum(Index value) const { return reduced(value, MPI_INT64_T, MPI_SUM, *this); }
+Index Communicator::max(Index value) const { return reduced(value, MPI_INT64_T, MPI_MAX, *this); }
 
 std::uint64_t Communicator::wrapping_sum(std::uint64_t value) const {
-  return reduced(value, MPI_UINT64_T, MPI_SUM, handle_);
+  return reduced(value, MPI_UINT64_T, MPI_SUM, *this);
 }
 
 void Communicator::sum_in_place(std::span<float> values) const {
   // MPI copies what it reduces, so short pieces also keep its own memory small.
   constexpr Index kReducedPiece = Index{1} << 20;
+  constexpr const char* kDoing = "summing an array";
+  if (size_ == 1) return;
   for_each_piece({0, count_of(values)}, kReducedPiece, [&](Range piece) {
-    communicate("summing an array", [&] {
-      return MPI_Allreduce(MPI_IN_PLACE, &values[piece.first], static_cast<int>(piece.size()), MPI_FLOAT,
-                           MPI_SUM, handle_);
-    });
+    float* first = &values[piece.first];
+    const auto count = static_cast<int>(piece.size());
+    if (!Alarm::is_armed())
+      return communicate(
+          kDoing, [&] { return MPI_Allreduce(MPI_IN_PLACE, first, count, MPI_FLOAT, MPI_SUM, handle_); });
+    std::ranges::copy(completed(kDoing, std::vector(first, first + count),
+                                [&](std::vector<float>& copy, MPI_Request* request) {
+                                  return MPI_Iallreduce(MPI_IN_PLACE, copy.data(), count, MPI_FLOAT, MPI_SUM,
+                                                        handle_, request);
+                                }),
+                      first);
   });
 }
 
 std::string Communicator::broadcast(std::string text, int root) const {
+  if (size_ == 1) return text;
   text.resize(sum(rank_ == root ? count_of(text) : 0));
-  communicate("broadcasting",
-              [&] { return MPI_Bcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, root, handle_); });
-  return text;
+  return completed("broadcasting", std::move(text), [&](std::string& letters, MPI_Request* request) {
+    return MPI_Ibcast(letters.data(), static_cast<int>(letters.size()), MPI_CHAR, root, handle_, request);
+  });
 }
 
 std::vector<Index> Communicator::gather_all(Index value) const {
-  std::vector<Index> values(size_);
-  communicate("gathering",
-              [&] { return MPI_Allgather(&value, 1, MPI_INT64_T, values.data(), 1, MPI_INT64_T, handle_); });
-  return values;
+  if (size_ == 1) return {value};
+  return completed("gathering", std::vector(size_, value),
+                   [&](std::vector<Index>& values, MPI_Request* request) {
+                     return MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, values.data(), 1, MPI_INT64_T,
+                                           handle_, request);
+                   });
 }
 
 std::vector<std::string> Communicator::gather_all(const std::string& text) const {
-  const int own_length = static_cast<int>(text.size());
-  const std::vector<Index> all_lengths = gather_all(count_of(text));
-  const std::vector<int> lengths(all_lengths.begin(), all_lengths.end());
-  std::vector<int> starts{0};
-  for (const int length : lengths) starts.push_back(starts.back() + length);
-  std::string joined(starts.back(), '\0');
-  communicate("gathering", [&] {
-    return MPI_Allgatherv(text.data(), own_length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
-                          MPI_CHAR, handle_);
-  });
+  if (size_ == 1) return {text};
+  const std::vector<Index> lengths = gather_all(count_of(text));
+  const Index longest = std::ranges::max(lengths);
+  const std::string joined =
+      completed("gathering", std::string(longest * size_, ' ').replace(longest * rank_, text.size(), text),
+                [&](std::string& letters, MPI_Request* request) {
+                  return MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, letters.data(),
+                                        static_cast<int>(longest), MPI_CHAR, handle_, request);
+                });
   std::vector<std::string> texts(size_);
-  for (int rank = 0; rank < size_; ++rank) texts[rank] = joined.substr(starts[rank], lengths[rank]);
+  for (int rank = 0; rank < size_; ++rank) texts[rank] = joined.substr(longest * rank, lengths[rank]);
   return texts;
 }
 
 void Communicator::abort(ExitStatus status) const {
-  warn_unless_ok(MPI_Abort(handle_, static_cast<int>(status)), "stopping the other ranks");
+  warn_unless_mpi_ok(MPI_Abort(handle_, static_cast<int>(status)), "stopping the other ranks");
   std::_Exit(static_cast<int>(status));
 }
 

@@ -15,6 +15,8 @@
 namespace strata {
 
 void check_mpi(int status, const char* doing);
+/// For destructors, which cannot throw.
+void warn_unless_mpi_ok(int status, const char* doing);
 
 /// Makes an MPI call that waits for other ranks, within the watchdog's deadline.
 template <class Call>
@@ -49,6 +51,10 @@ class AgreedError : public std::runtime_error {
 class Communicator {
  public:
   static Communicator world();
+  /// One rank, which makes no MPI call.
+  static Communicator alone() { return {}; }
+  /// Of the calling program's, as MPI_Comm_c2f gives it.
+  static Communicator copy_of(std::int64_t fortran_handle);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
@@ -82,9 +88,10 @@ class Communicator {
   [[noreturn]] void abort(ExitStatus status) const;
 
  private:
+  Communicator() = default;
   explicit Communicator(MPI_Comm handle);
 
-  MPI_Comm handle_;
+  MPI_Comm handle_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
 };

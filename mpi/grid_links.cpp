@@ -1,25 +1,14 @@
 #include "mpi/grid_links.hpp"
 
 namespace strata {
-namespace {
-
-std::unique_ptr<Transport> connect(Backend& backend, const Communicator& ranks,
-                                   [[maybe_unused]] TransportKind kind) {
-#ifdef STRATA_HAS_NCCL
-  if (kind == TransportKind::nccl) return make_nccl_transport(ranks);
-#endif
-  return make_mpi_transport(backend, ranks);
-}
-
-}  // namespace
 
 GridLinks::GridLinks(Backend& backend, const Communicator& world, ProcessGrid process_grid, bool joins_slabs,
                      TransportKind kind)
     : in_first_group_(process_grid.group_of(world.rank()) == 0),
       same_group_(new Communicator(world.split(process_grid.group_of(world.rank())))),
       same_slab_(new Communicator(world.split(process_grid.slab_of(world.rank())))),
-      across_slabs_(joins_slabs ? connect(backend, *same_group_, kind) : nullptr),
-      across_groups_(process_grid.view_groups > 1 ? connect(backend, *same_slab_, kind) : nullptr) {}
+      across_slabs_(joins_slabs ? make_transport(backend, *same_group_, kind) : nullptr),
+      across_groups_(process_grid.view_groups > 1 ? make_transport(backend, *same_slab_, kind) : nullptr) {}
 
 GridLinks::GridLinks(Index rank, ProcessGrid process_grid, bool joins_slabs)
     : in_first_group_(process_grid.group_of(rank) == 0),

@@ -1,7 +1,7 @@
-// MPI on host memory. Device arrays pass through a pinned buffer, so MPI need not be CUDA-aware.
-#include <thread>
-
+// MPI on host memory. Device arrays pass through a pinned buffer, so MPI need not be CUDA-aware. So do those
+// of an exchange that an alarm may cut short.
 #include "kernels/common/buffer.hpp"
+#include "mpi/alarm.hpp"
 #include "mpi/transport.hpp"
 
 namespace strata {
@@ -21,14 +21,15 @@ class MpiTransport final : public Transport {
   MpiTransport(Backend& backend, const Communicator& ranks)
       : Transport(ranks.size()),
         ranks_(ranks),
-        pinned_(backend, backend.computes_on_host() ? 0 : 2 * kPiece, Memory::transfer) {}
+        pinned_(std::make_unique<Buffer<float>>(
+            backend, backend.computes_on_host() && !Alarm::is_armed() ? 0 : 2 * kPiece, Memory::transfer)) {}
 
  private:
-  bool stages() const { return pinned_.size() > 0; }
+  bool stages() const { return pinned_->size() > 0; }
 
   void run_sum(Queue& queue, std::span<float> values) override {
     for_each_piece({0, count_of(values)}, kPiece, [&](Range piece) {
-      float* on_host = stages() ? pinned_.data() : &values[piece.first];
+      float* on_host = stages() ? pinned_->data() : &values[piece.first];
       if (stages()) queue.copy(on_host, &values[piece.first], piece.size());
       queue.synchronize();
       ranks_.sum_in_place({on_host, static_cast<std::size_t>(piece.size())});
@@ -52,32 +53,27 @@ class MpiTransport final : public Transport {
   }
 
   void swap_on_host(std::span<const Swap> swaps) {
-    communicate("exchanging rows", [&] {
-      std::vector<MPI_Request> requests;
-      int status = MPI_SUCCESS;
-      for (const Swap& swap : swaps) {
-        if (status == MPI_SUCCESS && !swap.incoming.empty()) {
-          status = MPI_Irecv(swap.incoming.data(), static_cast<int>(swap.incoming.size()), MPI_FLOAT,
-                             swap.peer, 0, ranks_.handle(), &requests.emplace_back());
-        }
-        if (status == MPI_SUCCESS && !swap.outgoing.empty()) {
-          status = MPI_Isend(swap.outgoing.data(), static_cast<int>(swap.outgoing.size()), MPI_FLOAT,
-                             swap.peer, 0, ranks_.handle(), &requests.emplace_back());
-        }
-      }
-      // MPI_Waitall would spin, on a core that this rank's projector may be using.
-      for (int done = 0; status == MPI_SUCCESS && done == 0;) {
-        status = MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
-        if (done == 0) std::this_thread::sleep_for(std::chrono::microseconds(1));
-      }
-      return status;
-    });
+    constexpr const char* kDoing = "exchanging rows";
+    std::vector<MPI_Request> requests;
+    for (const auto& [peer, outgoing, incoming] : swaps) {
+      if (!incoming.empty())
+        check_mpi(MPI_Irecv(incoming.data(), static_cast<int>(incoming.size()), MPI_FLOAT, peer, 0,
+                            ranks_.handle(), &requests.emplace_back()),
+                  kDoing);
+      if (!outgoing.empty())
+        check_mpi(MPI_Isend(outgoing.data(), static_cast<int>(outgoing.size()), MPI_FLOAT, peer, 0,
+                            ranks_.handle(), &requests.emplace_back()),
+                  kDoing);
+    }
+    Buffer<float>* lent = pinned_.release();  // for good, if the wait is given up
+    wait_for_peers(kDoing, requests);
+    pinned_.reset(lent);
   }
 
   void swap_through_host(Queue& queue, std::span<const Swap> swaps, Index slot_length) {
     std::vector<Swap> staged;
     for (const Swap& swap : swaps) {
-      float* slot = pinned_.data() + swap.peer * slot_length;
+      float* slot = pinned_->data() + swap.peer * slot_length;
       queue.copy(slot, swap.outgoing.data(), count_of(swap.outgoing));
       staged.push_back({swap.peer, {slot, swap.outgoing.size()}, {slot + kPiece, swap.incoming.size()}});
     }
@@ -89,7 +85,7 @@ class MpiTransport final : public Transport {
   }
 
   const Communicator& ranks_;
-  Buffer<float> pinned_;
+  std::unique_ptr<Buffer<float>> pinned_;
 };
 
 }  // namespace

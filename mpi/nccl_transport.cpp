@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "kernels/cuda/cuda_backend.hpp"
+#include "mpi/alarm.hpp"
 #include "mpi/transport.hpp"
 
 namespace strata {
@@ -79,6 +80,7 @@ class NcclTransport final : public Transport {
       ncclResult_t error = ncclSuccess;
       check_nccl(ncclCommGetAsyncError(in_use.get(), &error), doing);
       check_nccl(error, doing);
+      Alarm::heed();
       std::this_thread::yield();
     }
     check(status, doing);

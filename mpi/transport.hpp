@@ -58,6 +58,7 @@ class Transport {
 enum class TransportKind { mpi, nccl };
 
 /// Each is collective, and keeps a reference to `ranks`. NCCL needs the CUDA back end's queues.
+std::unique_ptr<Transport> make_transport(Backend& backend, const Communicator& ranks, TransportKind kind);
 std::unique_ptr<Transport> make_mpi_transport(Backend& backend, const Communicator& ranks);
 std::unique_ptr<Transport> make_nccl_transport(const Communicator& ranks);
 

@@ -1,7 +1,7 @@
 configure_file(core/version.hpp.in ${PROJECT_BINARY_DIR}/generated/core/version.hpp)
 
 strata_layer(core
-  SOURCES core/file.cpp core/host.cpp core/log.cpp core/mapped_file.cpp core/profile.cpp core/rehearsal.cpp
+  SOURCES core/file.cpp core/host.cpp core/interrupt.cpp core/log.cpp core/mapped_file.cpp core/profile.cpp core/rehearsal.cpp
           core/signals.cpp core/text.cpp core/threads.cpp
   USES fmt::fmt Threads::Threads
   PRIVATELY OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
@@ -18,22 +18,22 @@ strata_layer(geometry
 
 strata_layer(operators
   SOURCES operators/array.cpp operators/piece.cpp operators/resident_operator.cpp operators/store.cpp
-          operators/streamed_operator.cpp operators/sweeps.cpp
+          operators/streamed_operator.cpp operators/strided_array.cpp operators/sweeps.cpp
   USES strata_kernels)
 
 strata_layer(io
-  SOURCES io/checkpoint_file.cpp io/checksum.cpp
+  SOURCES io/checkpoint_file.cpp io/checksum.cpp io/correlation_plot.cpp
           io/hdf5_handle.cpp io/hdf5_links.cpp io/hdf5_reader.cpp io/hdf5_writer.cpp io/layout.cpp
           io/number_table.cpp io/pending_file.cpp io/phantom_file.cpp io/picture.cpp io/preview.cpp
-          io/stored_volume.cpp io/tiff.cpp io/volume_formats.cpp
+          io/stored_volume.cpp io/tiff.cpp io/volume_formats.cpp io/zarr.cpp
   USES strata_operators TIFF::TIFF
   PRIVATELY HDF5::HDF5 MPI::MPI_CXX PNG::PNG ZLIB::ZLIB nlohmann_json::nlohmann_json) # a parallel HDF5's header includes mpi.h
 
 strata_layer(formats
-  SOURCES formats/data_exchange.cpp formats/file_series.cpp formats/flexray.cpp formats/frames.cpp
-          formats/hdf5_fields.cpp formats/hdf5_frames.cpp formats/mrc_scan.cpp formats/nexus.cpp formats/nikon.cpp
-          formats/raw_frames.cpp formats/samples.cpp formats/scan.cpp formats/scanner_settings.cpp
-          formats/skyscan.cpp formats/tiff_frames.cpp formats/tiff_scan.cpp
+  SOURCES formats/data_exchange.cpp formats/file_kind.cpp formats/file_series.cpp formats/flexray.cpp formats/frames.cpp
+          formats/hdf5_fields.cpp formats/hdf5_frames.cpp formats/mrc_file.cpp formats/mrc_scan.cpp formats/nexus.cpp
+          formats/nikon.cpp formats/raw_frames.cpp formats/samples.cpp formats/scan.cpp formats/scanner_settings.cpp
+          formats/skyscan.cpp formats/tiff_frames.cpp formats/tiff_scan.cpp formats/volume_input.cpp
   USES strata_io)
 
 strata_layer(preprocess
@@ -47,9 +47,14 @@ strata_layer(calibrate
 
 strata_layer(solvers
   SOURCES solvers/cgls.cpp solvers/fbp.cpp solvers/fbp_weights.cpp solvers/iterative_solver.cpp
-          solvers/linear_system.cpp solvers/mlem.cpp solvers/ramp_filter.cpp solvers/sirt.cpp
-          solvers/subset_solver.cpp solvers/total_variation.cpp
+          solvers/linear_system.cpp solvers/live_views.cpp solvers/mlem.cpp solvers/ramp_filter.cpp
+          solvers/row_filter.cpp solvers/sirt.cpp solvers/subset_solver.cpp solvers/total_variation.cpp
   USES strata_operators)
+
+strata_layer(filters
+  SOURCES filters/convolve.cpp filters/rotate.cpp filters/shell_correlation.cpp filters/slabs.cpp
+          filters/slice_source.cpp filters/spectrum.cpp filters/volume_filters.cpp
+  USES strata_preprocess strata_mpi)
 
 strata_layer(planning
   SOURCES planning/cost_model.cpp planning/layout.cpp planning/planner.cpp planning/slab_cuts.cpp
@@ -57,19 +62,31 @@ strata_layer(planning
   USES strata_solvers strata_mpi)
 
 strata_layer(app
-  SOURCES app/backproject.cpp app/bench.cpp app/bench_problems.cpp app/bench_session.cpp
-          app/benchmark.cpp app/center.cpp app/checkpoint_timer.cpp app/checkpoints.cpp app/command_line.cpp
-          app/deck.cpp app/distributed_problem.cpp app/inspect.cpp app/options.cpp
+  SOURCES app/backproject.cpp app/bench.cpp app/bench_problems.cpp app/bench_session.cpp app/benchmark.cpp
+          app/center.cpp app/checkpoint_timer.cpp app/checkpoints.cpp app/command_line.cpp app/deck.cpp
+          app/distributed_problem.cpp app/filter.cpp app/filter_options.cpp app/inspect.cpp app/options.cpp
           app/output_format.cpp app/plain_solve.cpp app/plan.cpp app/plan_inputs.cpp app/project.cpp app/quantities.cpp
-          app/rank_player.cpp app/recon.cpp app/run_identity.cpp
-          app/scan_input.cpp app/scan_options.cpp app/scan_to_volume.cpp
-          app/session.cpp app/setup.cpp app/shared_file.cpp app/shared_output.cpp
-          app/shared_planner.cpp app/simulate.cpp app/solver_choice.cpp app/solver_options.cpp
-          app/start_volume.cpp app/trace_file.cpp app/volume_export.cpp
-  USES strata_calibrate strata_planning strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>
+          app/rank_player.cpp app/recon.cpp app/reconstruction.cpp app/run_identity.cpp app/scan_input.cpp
+          app/scan_options.cpp app/scan_to_volume.cpp app/session.cpp app/setup.cpp app/shared_file.cpp
+          app/shared_output.cpp app/shared_planner.cpp app/simulate.cpp app/solver_choice.cpp app/solver_options.cpp
+          app/start_volume.cpp app/trace_file.cpp app/volume_export.cpp app/volume_file.cpp
+  USES strata_calibrate strata_filters strata_planning strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda>
   PRIVATELY CLI11::CLI11 tomlplusplus::tomlplusplus nlohmann_json::nlohmann_json)
 
 add_executable(strata app/main.cpp)
 target_link_libraries(strata PRIVATE strata_app)
-set_target_properties(strata PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS strata)
+
+strata_layer(api
+  SOURCES api/call.cpp api/filters.cpp api/gpu_scope.cpp api/live.cpp api/load_scan.cpp api/projector_pair.cpp
+          api/reconstruct.cpp api/result_array.cpp api/settings.cpp api/workplace.cpp
+  PRIVATELY strata_app)
+target_include_directories(strata_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
+
+add_library(strata_library SHARED $<TARGET_OBJECTS:strata_api>)
+target_link_libraries(strata_library PRIVATE strata_app)
+target_link_options(strata_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_include_directories(strata_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(strata_library INTERFACE cxx_std_17)
+set_target_properties(strata_library PROPERTIES OUTPUT_NAME strata EXPORT_NAME strata VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

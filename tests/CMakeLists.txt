@@ -34,5 +34,5 @@ foreach(file ${command_tests})
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME Commands.${name} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${file})
   set_tests_properties(Commands.${name} PROPERTIES TIMEOUT 1200
-    ENVIRONMENT "STRATA=$<TARGET_FILE:strata>;STRATA_READ_INPUTS=$<TARGET_FILE:strata_read_inputs>;MPIEXEC=${MPIEXEC_EXECUTABLE};${mpi_environment}")
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;STRATA=$<TARGET_FILE:strata>;STRATA_READ_INPUTS=$<TARGET_FILE:strata_read_inputs>;MPIEXEC=${MPIEXEC_EXECUTABLE};${mpi_environment}")
 endforeach()

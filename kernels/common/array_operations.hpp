@@ -1,6 +1,8 @@
-// Pointwise operations that only fill, move or add data.
+// Pointwise operations that only fill, check, move, scale or add data.
 #pragma once
 
+#include <cfloat>
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/common/sink.hpp"
@@ -12,6 +14,21 @@ struct Fill {
   float value;
 
   STRATA_PORTABLE void operator()(Site site) const { data[site.offset] = value; }
+};
+
+struct Scale {
+  float* data;
+  float factor;
+
+  STRATA_PORTABLE void operator()(Site site) const { data[site.offset] *= factor; }
+};
+
+struct CountNonFinite {
+  const float* data;
+
+  STRATA_PORTABLE Sums<1> operator()(Site site) const {
+    return {{std::abs(data[site.offset]) <= FLT_MAX ? 0. : 1.}};
+  }
 };
 
 /// Uniform from -1 to 1, and a function of the index alone, so that a reference needs no copy of the array.

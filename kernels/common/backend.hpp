@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "kernels/common/convolution.hpp"
 #include "kernels/common/operation.hpp"
 
 namespace strata {
 
 struct ProjectorKind;
+class ViewStore;
 
 enum class Memory {
   compute,   ///< where kernels read and write
@@ -88,6 +90,10 @@ class Backend : public Queue {
   /// For the `count` lines at `lines`, in this queue. It takes at most as much memory again.
   virtual std::unique_ptr<LineFft> make_fft(float* lines, Index length, Index count) = 0;
 
+  /// Without `exact`, a GPU's texture units interpolate.
+  virtual std::unique_ptr<ViewStore> make_view_store(Extent scan, bool exact) = 0;
+  /// In this queue.
+  virtual void convolve(const Convolution& convolution) = 0;
   /// Another queue, for the thread that calls this. Its work runs beside the projectors', and ahead of it.
   virtual std::unique_ptr<Queue> make_side_queue() = 0;
 

@@ -73,4 +73,11 @@ class Tally {
   Buffer<double> sums_;
 };
 
+/// Of an array in compute memory.
+inline bool all_finite(Backend& backend, const float* data, Extent extent) {
+  Tally tally(backend);
+  backend.run(CountNonFinite{data}, extent, tally.data());
+  return tally.take().front() == 0;
+}
+
 }  // namespace strata

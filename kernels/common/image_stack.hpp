@@ -34,6 +34,10 @@ inline StackShape view_stack(const Tile& tile, Index columns) {
   return {columns, tile.rows, {0, scan.planes}, 1, columns, scan.plane_size()};
 }
 
+inline StackShape view_stack(Extent scan) {
+  return view_stack({{}, {0, scan.planes}, {0, scan.rows}}, scan.columns);
+}
+
 inline StackShape plane_stack(const Grid& grid, Range slab, int axis) {
   const auto stride = [&](int along) { return along == 0 ? 1 : along == 1 ? grid.nx : grid.nx * grid.ny; };
   return {grid.size(axis_a(axis)), grid.held(slab, axis_b(axis)), grid.held(slab, axis),

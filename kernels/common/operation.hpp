@@ -12,6 +12,7 @@
 #include "kernels/common/ray_operations.hpp"
 #include "kernels/common/rotate_operations.hpp"
 #include "kernels/common/stripe_operations.hpp"
+#include "kernels/common/turn_slices.hpp"
 #include "kernels/common/tv_operations.hpp"
 #include "kernels/common/voxel_operations.hpp"
 
@@ -19,13 +20,15 @@ namespace strata {
 
 using Operation = std::variant<
     // Arrays
-    Fill, FillNoise, AddWeighted, PackLines, AddLines, UnpackLines,
+    Fill, FillNoise, Scale, CountNonFinite, AddWeighted, PackLines, AddLines, UnpackLines,
     // Making and loading scans
     ProjectPhantom, SamplePhantom, Correct<float>, Correct<std::uint16_t>, RemoveZingers, Harden, Resample,
     LoadFramePairs, TransposePairs, DampSpectra, StoreFramePairs,
     // Stripes
     MeasureRestlessness, MarkDeadColumns, FillDeadColumns, OrderPlanes, AverageLevels, FindJumps,
     FindSharedJumps, SumJumps, MoveToMedian, LimitMoves, MapLevels,
+    // Volume filters
+    TurnSlices, LoadRealSlices, StoreRealSlices, FilterSpectrum, SumShells,
     // Projectors
     RotateAndSum<1>, RotateAndSum<2>, RotateAndSum<4>, SmearAndRotateBack<1>, SmearAndRotateBack<2>,
     SmearAndRotateBack<4>,

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "kernels/common/site.hpp"
+#include "kernels/common/fourier_operations.hpp"
 
 namespace strata {
 
@@ -25,35 +25,17 @@ struct LoadFramePairs {
   }
 };
 
-/// Swaps the rows and columns of complex planes. Sites are those of the result.
-struct TransposePairs {
-  const float* from;
-  Extent from_extent;
-  float* to;
-
-  STRATA_PORTABLE void operator()(Site site) const {
-    const float* value = from + 2 * from_extent.offset(site.plane, site.column, site.row);
-    to[2 * site.offset] = value[0];
-    to[2 * site.offset + 1] = value[1];
-  }
-};
-
-/// Cycles for each sample, without their sign, at a place in a transform.
-STRATA_PORTABLE float frequency_at(Index place, Index length) {
-  return static_cast<float>(lesser(place, length - place)) / static_cast<float>(length);
-}
-
-/// Multiplies by 1 / (1 + (2 pi length f)^2), and normalises the transform.
+/// Applies the filter, and normalises the transform.
 struct DampSpectra {
   float* spectra;
   Extent extent;
   float length;  ///< in pixels
 
   STRATA_PORTABLE void operator()(Site site) const {
-    constexpr float kTurn = 6.2831853F;
-    const float down = kTurn * length * frequency_at(site.row, extent.rows);
-    const float across = kTurn * length * frequency_at(site.column, extent.columns);
-    const float gain = 1 / ((1 + down * down + across * across) * static_cast<float>(extent.plane_size()));
+    const auto down = frequency_at<float>(site.row, extent.rows);
+    const auto across = frequency_at<float>(site.column, extent.columns);
+    const float gain =
+        paganin_gain(length, down * down + across * across) / static_cast<float>(extent.plane_size());
     spectra[2 * site.offset] *= gain;
     spectra[2 * site.offset + 1] *= gain;
   }

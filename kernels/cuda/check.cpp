@@ -8,6 +8,7 @@ namespace strata {
 
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
+  cudaGetLastError();  // clears it, or the next launch would report it again
   if (status == cudaErrorMemoryAllocation) {
     throw InputError(
         "the GPU ran out of memory while {}. Use more GPUs or a smaller grid, or stop other programs on it",

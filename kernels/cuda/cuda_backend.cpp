@@ -6,11 +6,29 @@
 
 #include <cstdlib>
 #include <limits>
+#include <map>
+#include <mutex>
 
 #include "core/error.hpp"
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 
 namespace strata {
+
+namespace {
+
+/// Asking takes as long as a small call to the library.
+const cudaDeviceProp& properties_of(int device) {
+  static std::mutex turn;
+  static std::map<int, cudaDeviceProp> known;
+  const std::scoped_lock lock(turn);
+  if (const auto found = known.find(device); found != known.end()) return found->second;
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, device), "reading the GPU's properties");
+  return known[device] = properties;
+}
+
+}  // namespace
 
 CudaDevices find_cuda_devices() {
   int driver_version = 0;
@@ -53,10 +71,13 @@ void CudaQueue::copy_runs(void* to, const void* from, Runs runs) {
   }
 }
 
-void CudaQueue::synchronize() { check(cudaStreamSynchronize(stream()), "running kernels"); }
+void CudaQueue::synchronize() {
+  check(cudaStreamSynchronize(stream()), "running kernels");
+  check_interrupt();
+}
 
-CudaBackend::CudaBackend(int device) : device_(device), queue_(device, CudaQueue::Priority::normal) {
-  check(cudaGetDeviceProperties(&properties_, device), "reading the GPU's properties");
+CudaBackend::CudaBackend(int device)
+    : device_(device), queue_(device, CudaQueue::Priority::normal), properties_(properties_of(device)) {
   // A rank's threads may all be bound to one core, so one that waits must let the others run.
   check(cudaSetDeviceFlags(cudaDeviceScheduleYield), "selecting a GPU");
 }

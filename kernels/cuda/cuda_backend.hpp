@@ -44,6 +44,8 @@ class CudaBackend final : public Backend {
   Index memory_available() const override;
   std::vector<ProjectorKind> projector_kinds() override;
   std::unique_ptr<LineFft> make_fft(float* lines, Index length, Index count) override;
+  std::unique_ptr<ViewStore> make_view_store(Extent scan, bool exact) override;
+  void convolve(const Convolution& job) override;
   std::unique_ptr<Queue> make_side_queue() override;
   void* allocate(Index bytes, Memory memory) override;
   void release(void* pointer, Memory memory) noexcept override;
@@ -61,7 +63,7 @@ class CudaBackend final : public Backend {
 
   int device_;
   CudaQueue queue_;
-  cudaDeviceProp properties_{};
+  const cudaDeviceProp& properties_;
 };
 
 /// Without a back end they are those of an H100, and can only be planned.

@@ -14,7 +14,6 @@ Index image_bytes(const StackShape& stack, Texels texels) {
 /// takes more.
 Index LayeredArray::bytes_for(const StackShape& stack, Texels texels) {
   constexpr Index kSmallBatchBytes = 2 << 20;
-  constexpr Index kMostLayers = 2048;  // on every GPU that CUDA supports
   const Index image = image_bytes(stack, texels);
   StackShape square = stack;
   square.rows = {0, greater(stack.width, stack.rows.size())};
@@ -24,10 +23,14 @@ Index LayeredArray::bytes_for(const StackShape& stack, Texels texels) {
 }
 
 LayeredArray::LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels)
+    : LayeredArray(backend, stack, texels,
+                   bytes_for(stack, texels) / greater<Index>(image_bytes(stack, texels), 1)) {}
+
+LayeredArray::LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels, Index capacity)
     : backend_(backend),
       width_(stack.width),
       height_(stack.rows.size()),
-      capacity_(bytes_for(stack, texels) / greater<Index>(image_bytes(stack, texels), 1)),
+      capacity_(capacity),
       bytes_(capacity_ * image_bytes(stack, texels)) {
   if (bytes_ == 0) return;
   const cudaChannelFormatDesc format =
@@ -48,6 +51,18 @@ LayeredArray::LayeredArray(CudaBackend& backend, const StackShape& stack, Texels
       texels == Texels::exact || texels == Texels::exact_halves ? cudaFilterModePoint : cudaFilterModeLinear;
   check(cudaCreateTextureObject(texture_.receiver(), &resource, &sampling, nullptr), "creating a texture");
   backend.account(bytes_);
+}
+
+void LayeredArray::write(Range layers, const float* images) {
+  const auto width = static_cast<std::size_t>(width_);
+  const auto height = static_cast<std::size_t>(height_);
+  cudaMemcpy3DParms copy{};
+  copy.srcPtr = {const_cast<float*>(images), width * sizeof(float), width, height};
+  copy.dstArray = array_.get();
+  copy.dstPos.z = layers.first;
+  copy.extent = {width, height, static_cast<std::size_t>(layers.size())};
+  copy.kind = cudaMemcpyDeviceToDevice;
+  check(cudaMemcpy3DAsync(&copy, backend_.stream()), "filling a layered array");
 }
 
 }  // namespace strata

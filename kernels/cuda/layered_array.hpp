@@ -19,11 +19,14 @@ STRATA_PORTABLE constexpr bool is_half(Texels texels) {
 
 class LayeredArray {
  public:
+  static constexpr Index kMostLayers = 2048;  // on every GPU that CUDA supports
+
   /// At most.
   static Index bytes_for(const StackShape& stack, Texels texels);
 
   /// It serves any stack whose images are no larger than those of `stack`, which may be empty.
   LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels);
+  LayeredArray(CudaBackend& backend, const StackShape& stack, Texels texels, Index capacity);
   LayeredArray(const LayeredArray&) = delete;
   LayeredArray& operator=(const LayeredArray&) = delete;
   ~LayeredArray() { backend_.account(-bytes_); }
@@ -34,6 +37,8 @@ class LayeredArray {
   /// The layers that it holds at a time.
   Index capacity() const { return capacity_; }
 
+  /// Copies dense images of floats from the device, in the back end's queue.
+  void write(Range layers, const float* images);
   cudaSurfaceObject_t surface() const { return surface_.get(); }
 
   /// Zero outside the images.

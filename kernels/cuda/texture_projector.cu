@@ -1,16 +1,12 @@
 #include <algorithm>
 
 #include "geometry/quarter_turns.hpp"
-#include "kernels/cuda/add_column.cuh"
-#include "kernels/cuda/texture_batch.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/texture_back.cuh"
 
 namespace strata {
 namespace {
 
 constexpr int kThreads = 256;
-template <Texels Kind>
-constexpr int kBackBlocksPerMultiprocessor = Kind == Texels::filtered ? 3 : 2;
 template <Texels Kind>
 constexpr int kForwardBlocksPerMultiprocessor = Kind == Texels::filtered ? 4 : 3;
 
@@ -139,81 +135,8 @@ __global__ __launch_bounds__(kThreads, kForwardBlocksPerMultiprocessor<Kind>) vo
   }
 }
 
-constexpr int kBlockSide = 16;
-
-/// Blocks run through a square panel of cells slice by slice before the next panel, so that what they read
-/// stays in the L2 cache however large the slices are. Steep rays spread a panel over more rows.
+/// Steep rays spread a panel over more rows.
 int blocks_along_panel(const Tile& tile) { return tile.rows.size() > 2 * tile.slab.size() ? 8 : 16; }
-
-template <int Turns>
-constexpr int kSlicesPerThread = Turns == 1 ? 16 : 8;
-
-/// With four turns a thread owns a cell of one quadrant, and the three cells that it turns into.
-template <int Turns>
-__host__ __device__ Index cells_along(Index side) {
-  return Turns == 1 ? side : divide_up(side, 2);
-}
-
-template <Texels Kind, int Turns = kTurnsOf<Kind>>
-__global__ __launch_bounds__(kThreads, kBackBlocksPerMultiprocessor<Kind>) void project_back(
-    TextureBatch<Kind> images, const PixelMap<float>* maps, Range slab, Sink sink, Extent extent, int panel) {
-  constexpr int kSlices = kSlicesPerThread<Turns>;
-  const int warp = threadIdx.x / kWarpSize;
-  const int panels_across = divide_up(cells_along<Turns>(extent.columns), panel * kBlockSide);
-  const int block_x = blockIdx.z % panels_across * panel + blockIdx.x % panel;
-  const int block_y = blockIdx.z / panels_across * panel + blockIdx.x / panel;
-  Cell cells[Turns] = {
-      {static_cast<int>(block_x * kBlockSide + warp % 2 * 8 + threadIdx.x % 2 + threadIdx.x / 4 % 4 * 2),
-       static_cast<int>(block_y * kBlockSide + warp / 2 * 4 + threadIdx.x / 2 % 2 +
-                        threadIdx.x / 16 % 2 * 2)}};
-  if (cells[0].x >= cells_along<Turns>(extent.columns) || cells[0].y >= cells_along<Turns>(extent.rows))
-    return;
-  // Of an odd side's middle row, only the centre is not a turn of another cell. It turns into itself.
-  const bool in_middle_row = Turns > 1 && 2 * cells[0].y + 1 == extent.rows;
-  if (in_middle_row && cells[0].x != cells[0].y) return;
-  for (int turn = 1; turn < Turns; ++turn) cells[turn] = cells[turn - 1].turned(extent.columns);
-
-  const int first_slice = blockIdx.y * kSlices;
-  const int slices = min(kSlices, static_cast<int>(extent.planes) - first_slice);
-  const auto first_z = static_cast<float>(slab.first + first_slice);
-  float sums[kSlices][Turns] = {};
-  bool any_met = false;
-  for (int set = images.layers.first; set < images.layers.end; ++set) {
-    const PixelMap<float> map = maps[set];
-#pragma unroll
-    for (int place = 0; place < Turns; ++place) {
-      const auto hit = [&](int i) {
-        return map(static_cast<float>(cells[place].x), static_cast<float>(cells[place].y),
-                   first_z + static_cast<float>(i));
-      };
-      Footprint footprint;
-      footprint.include(hit(0));
-      footprint.include(hit(slices - 1));
-      if (!footprint.meets(images.stack)) continue;
-      any_met = true;
-      const auto add_slices = [&](int count) {
-#pragma unroll
-        for (int i = 0; i < kSlices; ++i) {
-          const Hit<float> at = hit(i);
-          const Channels<Turns> texel =
-              i < count ? images.interpolate(set, at.row, at.column) : Channels<Turns>{};
-          for (int turn = 0; turn < Turns; ++turn)
-            sums[i][(place + turn) % Turns] += at.weight * texel.turn[turn];
-        }
-      };
-      slices == kSlices ? add_slices(kSlices) : add_slices(slices);  // the first has no tests
-    }
-  }
-  if (!any_met) return;
-  const float unscale = 1 / images.scale();
-#pragma unroll
-  for (int turn = 0; turn < Turns; ++turn) {
-    if (in_middle_row && turn > 0) break;
-    add_column<kSlices>(
-        sink, sink.offset_of(cells[turn].y, cells[turn].x), first_slice + slices,
-        [&](int i) { return first_slice + i; }, [&](int i) { return unscale * sums[i][turn]; });
-  }
-}
 
 /// The views in sets, and the problem that has one view for each.
 template <Texels Kind>
@@ -332,12 +255,6 @@ void TextureProjector<Kind>::back(const Tile& tile, const float* scan, float* vo
                                   const VoxelWeights& weights) {
   constexpr int kTurns = kTurnsOf<Kind>;
   const Extent extent = tile.volume_extent(limits_.grid);
-  const int panel = blocks_along_panel(tile);
-  const auto panels_along = [&](Index side) {
-    return divide_up(cells_along<kTurns>(side), panel * kBlockSide);
-  };
-  const dim3 grid(panel * panel, divide_up(extent.planes, kSlicesPerThread<kTurns>),
-                  panels_along(extent.columns) * panels_along(extent.rows));
   const BackTables& tables = back_.of(tile);
   const StackShape views = view_stack(tile, limits_.columns);
   StackShape sets = views;
@@ -345,10 +262,9 @@ void TextureProjector<Kind>::back(const Tile& tile, const float* scan, float* vo
   for_each_batch<Kind>(view_images_, sets, ViewTexels<kTurns>{{views, scan}, tables.sets.data()},
                        StagingTile(false), find_largest(scan, tile.scan_extent(limits_.columns)),
                        backend_.stream(), [&](const TextureBatch<Kind>& images) {
-                         project_back<<<grid, kThreads, 0, backend_.stream()>>>(
-                             images, tables.maps.data(), tile.slab, volume_sink(volume, extent, weights),
-                             extent, panel);
-                         check_launch("launching the back-projection");
+                         launch_back(images, tables.maps.data(), tile.slab,
+                                     volume_sink(volume, extent, weights), extent, blocks_along_panel(tile),
+                                     backend_.stream());
                        });
 }
 

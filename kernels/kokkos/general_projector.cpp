@@ -1,5 +1,7 @@
 #include "kernels/kokkos/general_projector.hpp"
 
+#include <algorithm>
+
 #include "kernels/kokkos/bordered_images.hpp"
 
 namespace strata {
@@ -62,6 +64,49 @@ STRATA_VECTORISED void add_views(const BorderedImages& images, Range views, cons
   outputs.sink.add_run(outputs.level, outputs.sink.offset_of(outputs.line, first), sums.data(), count);
 }
 
+/// volume += weights * (A^T stack)
+void add_stack(const ImageStack& stack, const PixelMap<float>* maps, Index first_slice, Extent extent,
+               float* volume, const VoxelWeights& weights, float* staged) {
+  const Sink sink = volume_sink(volume, extent, weights);
+  for_each_piece(stack.layers, layers_per_batch(stack), [&](Range views) {
+    if (std::all_of(maps + views.first, maps + views.end, [](const auto& map) { return map.gain == 0; }))
+      return;
+    const BorderedImages images(stack, views, staged);
+    parallel_for("back", extent.planes * extent.rows, [&](Index line) {
+      const Index slice = line / extent.rows;
+      const Index y = line % extent.rows;
+      for_each_piece({0, extent.columns}, kRunLength, [&](Range xs) {
+        add_views(images, views, maps, static_cast<float>(first_slice + slice), static_cast<float>(y),
+                  {sink, slice, y, xs});
+      });
+    });
+  });
+}
+
+class HostViewStore final : public ViewStore {
+ public:
+  HostViewStore(Backend& backend, Extent scan)
+      : backend_(backend),
+        shape_(view_stack(scan)),
+        views_(backend, scan.size()),
+        staged_(backend, layers_per_batch(shape_) * BorderedImages::floats_per_image(shape_)) {}
+
+  void put(Range views, const float* values) override {
+    backend_.copy(views_.data() + views.first * shape_.layer_stride, values,
+                  views.size() * shape_.layer_stride);
+  }
+  void back(const std::vector<PixelMap<float>>& maps, Index first_plane, Extent extent,
+            float* volume) override {
+    add_stack({shape_, views_.data()}, maps.data(), first_plane, extent, volume, {}, staged_.data());
+  }
+
+ private:
+  Backend& backend_;
+  StackShape shape_;
+  Buffer<float> views_;
+  Buffer<float> staged_;
+};
+
 }  // namespace
 
 Index HostGeneralProjector::workspace_bytes(const TileLimits& limits) {
@@ -106,20 +151,12 @@ void HostGeneralProjector::forward(const Tile& tile, const float* volume, float*
 
 void HostGeneralProjector::back(const Tile& tile, const float* scan, float* volume,
                                 const VoxelWeights& weights) {
-  const Extent extent = tile.volume_extent(limits_.grid);
-  const Sink sink = volume_sink(volume, extent, weights);
-  const ImageStack stack{view_stack(tile, limits_.columns), scan};
-  for_each_piece(stack.layers, layers_per_batch(stack), [&](Range views) {
-    const BorderedImages images(stack, views, staged_.data());
-    parallel_for("back", extent.planes * extent.rows, [&](Index line) {
-      const Index slice = line / extent.rows;
-      const Index y = line % extent.rows;
-      for_each_piece({0, extent.columns}, kRunLength, [&](Range xs) {
-        add_views(images, views, &pixel_maps_[tile.views.first], static_cast<float>(tile.slab.first + slice),
-                  static_cast<float>(y), {sink, slice, y, xs});
-      });
-    });
-  });
+  add_stack({view_stack(tile, limits_.columns), scan}, &pixel_maps_[tile.views.first], tile.slab.first,
+            tile.volume_extent(limits_.grid), volume, weights, staged_.data());
+}
+
+std::unique_ptr<ViewStore> make_host_view_store(Backend& backend, Extent scan) {
+  return std::make_unique<HostViewStore>(backend, scan);
 }
 
 }  // namespace strata

@@ -3,6 +3,7 @@
 
 #include "kernels/common/image_stack.hpp"
 #include "kernels/common/projector.hpp"
+#include "kernels/common/view_store.hpp"
 
 namespace strata {
 
@@ -25,5 +26,8 @@ class HostGeneralProjector final : public Projector {
   ByViews<std::array<std::vector<int>, 3>> views_by_axis_;
   Buffer<float> staged_;
 };
+
+/// It back-projects with the same loop.
+std::unique_ptr<ViewStore> make_host_view_store(Backend& backend, Extent scan);
 
 }  // namespace strata

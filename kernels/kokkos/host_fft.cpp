@@ -2,11 +2,21 @@
 
 #include <fftw3.h>
 
+#include <mutex>
+
 #include "core/error.hpp"
 #include "kernels/kokkos/host_space.hpp"
 
 namespace strata {
 namespace {
+
+/// FFTW makes and destroys plans on one thread at a time.
+std::mutex planner_turn;
+
+void destroy_plan(fftwf_plan plan) {
+  const std::scoped_lock lock(planner_turn);
+  fftwf_destroy_plan(plan);
+}
 
 class HostFft final : public LineFft {
  public:
@@ -24,12 +34,14 @@ class HostFft final : public LineFft {
   }
 
  private:
-  using Plan = std::unique_ptr<std::remove_pointer_t<fftwf_plan>, decltype(&fftwf_destroy_plan)>;
+  using Plan = std::unique_ptr<std::remove_pointer_t<fftwf_plan>, decltype(&destroy_plan)>;
 
   /// A measured plan would differ from run to run, and so would the rounding.
   Plan plan(int sign) const {
-    Plan made(fftwf_plan_dft_1d(static_cast<int>(length_), lines_, lines_, sign, FFTW_ESTIMATE),
-              &fftwf_destroy_plan);
+    const unsigned alignment = length_ % 4 == 0 ? 0 : FFTW_UNALIGNED;  // one plan serves every line
+    const std::scoped_lock lock(planner_turn);
+    Plan made(fftwf_plan_dft_1d(static_cast<int>(length_), lines_, lines_, sign, FFTW_ESTIMATE | alignment),
+              &destroy_plan);
     if (!made) throw RunError("FFTW cannot plan a transform of length {}", length_);
     return made;
   }

@@ -4,6 +4,7 @@
 #include <Kokkos_Core.hpp>
 
 #include "core/index.hpp"
+#include "core/interrupt.hpp"
 
 // Compiles a function once for each level of x86 vector instructions; the loader picks one for the processor.
 #if defined(__x86_64__) && !defined(__clang__)
@@ -28,8 +29,14 @@ using HostRange = Kokkos::RangePolicy<HostSpace, Kokkos::IndexType<Index>, Kokko
 
 template <class Body>
 void parallel_for(const char* label, Index count, const Body& body) {
-  Kokkos::parallel_for(label, HostRange(0, count), body);
-  HostSpace().fence();
+  // No exception may leave a body, so a loop that can be interrupted runs in pieces.
+  const Index length =
+      is_interruptible() ? greater(count / 256, Index{4} * HostSpace().concurrency()) : count;
+  for_each_piece({0, count}, length, [&](Range piece) {
+    check_interrupt();
+    Kokkos::parallel_for(label, HostRange(piece.first, piece.end), body);
+    HostSpace().fence();
+  });
 }
 
 }  // namespace strata

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "kernels/common/rotate_projector.hpp"
 #include "kernels/kokkos/general_projector.hpp"
+#include "kernels/kokkos/host_convolution.hpp"
 #include "kernels/kokkos/host_fft.hpp"
 #include "kernels/kokkos/host_space.hpp"
 #include "kernels/kokkos/host_transpose.hpp"
@@ -139,6 +140,10 @@ class KokkosBackend final : public HostQueue<Backend> {
     return make_host_fft(lines, length);
   }
 
+  std::unique_ptr<ViewStore> make_view_store(Extent scan, bool /*exact*/) override {
+    return make_host_view_store(*this, scan);
+  }
+  void convolve(const Convolution& convolution) override { convolve_on_host(convolution); }
   std::unique_ptr<Queue> make_side_queue() override { return std::make_unique<HostQueue<Queue>>(); }
 
   void* allocate(Index bytes, Memory /*memory*/) override {

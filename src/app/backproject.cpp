@@ -1,11 +1,15 @@
 #include "app/commands.hpp"
 #include "app/scan_to_volume.hpp"
+#include "app/volume_file.hpp"
 
 namespace strata {
 
 void run_backproject(const Communicator& world, Options options) {
+  Session session(world, options);
+  VolumeFile file(session);
   ScanToVolume job(
-      world, std::move(options), {}, [](Options& /*options*/, const Setup& setup, Remarks& /*remarks*/) {
+      session, std::move(options), {}, file,
+      [](Options& /*options*/, const Setup& setup, Remarks& /*remarks*/) {
         return Task{
             setup.geometry(), setup.grid, {}, {.workspace_bytes = setup.loading_bytes, .separates = true}};
       });

@@ -79,9 +79,9 @@ void write_sweep(Session& session, ScanInput& input, Options options, const std:
     });
     const Extent solved = method.grid.extent();
     const auto tile = std::span(samples).subspan(count_of(labels) * tiles.plane_size(), tiles.plane_size());
-    solve_plainly(session, input, own, method, {}, [&](Index first, std::span<const float> values) {
-      if (wanted >= first && (wanted - first) * solved.plane_size() < count_of(values))
-        shrink_into(tile, tiles, &values[(wanted - first) * solved.plane_size()], solved, stride);
+    solve_plainly(session, input, own, method, {}, [&](Index first, const StridedArray& slices) {
+      if (Range{0, slices.extent.planes}.contains(wanted - first))
+        shrink_into(tile, tiles, slices.data + (wanted - first) * solved.plane_size(), solved, stride);
     });
     labels.push_back(fmt::format("{}", centre));
   }
@@ -110,7 +110,7 @@ void run_center(const Communicator& world, Options options) {
   Session session(world, options);
   ScanInput input(session, options, remarks);
   const auto& axis = input.axis();
-  const Log log(world.rank() == 0 && !options.json);
+  const Log& log = session.log();
   input.describe(log);
   describe(log, remarks);
   if (options.sweep) {

@@ -53,7 +53,8 @@ void read_stored(const fs::path& checkpoint, const fs::path& file, Index offset,
 
 }  // namespace
 
-Checkpoints::Checkpoints(ScanToVolume& job) : job_(job), world_(job.session().world()) {
+Checkpoints::Checkpoints(ScanToVolume& job, VolumeFile& output)
+    : job_(job), output_(output), world_(job.session().world()) {
   const Options& options = job.options();
   destination_ = {world_.broadcast(checkpoint_path(options).string()), options.overwrite || options.resume,
                   "checkpoint"};
@@ -99,7 +100,9 @@ RunState Checkpoints::resume() {
                     bytes_of<float>(first * finished_size()), values);
       },
       [&](Index first, std::span<float> values) {
-        if (all_finite(values)) job_.put(first, values);  // else the checksum fails
+        if (!all_finite(values)) return;  // the checksum fails
+        const Grid& grid = job_.setup().grid;
+        output_.put(first, {values.data(), {count_of(values) / finished_size(), grid.ny, grid.nx}});
       });
   world_.agree([&] {
     if (finished != record_.finished_slices)
@@ -146,13 +149,13 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
   const Index end = offset_of(count_of(state.volumes), run.block.first);
   SharedFile file(world_, destination_, [&](const PendingFile& pending) { pending.require_space(end); });
   if (slices_stored_ < run.block.first) {
-    job_.output().flush();
+    output_.floats().flush();
     std::optional<File> finished;
     world_.agree([&] { finished.emplace(finished_slices_path(destination_.path), File::Mode::create); });
     const Checksum added = copy_slices(
         {slices_stored_, run.block.first},
         [&](Index first, std::span<float> values) {
-          job_.output().read(kDataPath, first * finished_size(), values);
+          output_.floats().read(kDataPath, first * finished_size(), values);
         },
         [&](Index first, std::span<float> values) {
           finished->write(bytes_of<float>(first * finished_size()), std::as_bytes(values));

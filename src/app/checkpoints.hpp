@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/run_identity.hpp"
+#include "app/volume_file.hpp"
 #include "io/checkpoint_file.hpp"
 #include "solvers/solver.hpp"
 
@@ -11,7 +12,7 @@ namespace strata {
 class Checkpoints {
  public:
   /// It refuses a path that cannot be written, and one that is taken unless the run resumes or overwrites.
-  explicit Checkpoints(ScanToVolume& job);
+  Checkpoints(ScanToVolume& job, VolumeFile& output);
 
   std::string path() const { return destination_.path.string(); }
 
@@ -40,6 +41,7 @@ class Checkpoints {
   Index offset_of(Index volume, Index slice) const;
 
   ScanToVolume& job_;
+  VolumeFile& output_;
   const Communicator& world_;
   Destination destination_;
   CheckpointRecord record_;  ///< the one resumed from, or being written

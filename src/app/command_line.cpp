@@ -37,8 +37,10 @@ Options options_of(const CLI::App& command, Command which) {
   for (const OptionSpec& spec : option_table(options)) {
     if (const CLI::Option* given = command[flag_of(spec)]; given->count() > 0)
       spec.assign(given->results(), flag_of(spec));
+  }
+  for (const OptionSpec& spec : option_table(options)) {
     if (which != Command::plan &&
-        (spec.is_positional() || (spec.name == "output" && which != Command::center)) &&
+        (spec.is_positional() || (spec.name == "output" && which != Command::center && !options.fsc)) &&
         !*std::get<Options::Text*>(spec.target)) {
       throw InputError("no {} is named. Give it as in: {}", spec.name, info_of(which).example);
     }

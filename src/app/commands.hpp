@@ -12,6 +12,7 @@ void run_project(const Communicator& world, Options options);
 void run_backproject(const Communicator& world, Options options);
 void run_center(const Communicator& world, Options options);
 void run_plan(const Communicator& world, Options options);
+void run_filter(const Communicator& world, Options options);
 void run_bench(const Communicator& world, Options options);
 void run_inspect(const Communicator& world, Options options);
 

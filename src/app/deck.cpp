@@ -77,8 +77,7 @@ void read_deck(const std::filesystem::path& path, Options& options) {
         fmt::format("'{}' on line {} of {}", key.str(), key.source().begin.line, path.string());
     if (node.is_table())
       throw InputError("{} is a section, and decks have none. Remove the heading and keep its keys", where);
-    std::string name = lower_case(std::string(key.str()));
-    std::replace(name.begin(), name.end(), '_', '-');
+    const std::string name = option_name(std::string(key.str()));
     const auto spec = std::find_if(table.begin(), table.end(),
                                    [&](const OptionSpec& option) { return option.name == name; });
     if (spec == table.end())

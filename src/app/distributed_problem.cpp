@@ -1,5 +1,7 @@
 #include "app/distributed_problem.hpp"
 
+#include <algorithm>
+
 #include "io/pipeline.hpp"
 #include "operators/resident_operator.hpp"
 #include "operators/streamed_operator.hpp"
@@ -19,6 +21,7 @@ DistributedProblem::DistributedProblem(SharedPlanner& planner, Range slices, std
         decomposition.view_group(grid.view_groups, grid.group_of(rank_), layout_.batching);
     const std::vector<Share> shares = decomposition.shares(group, layout_.cuts);
     share_ = shares[grid.slab_of(rank_)];
+    view_numbers_ = share_.view_list();
     part_ = decomposition.subproblem(share_);
     if (layout_.shares_rows) exchange_size_ = exchange_sizes(shares)[grid.slab_of(rank_)];
     exchange_ =
@@ -70,7 +73,7 @@ LinearSystem DistributedProblem::system() {
   return {*store_,
           *operator_,
           part_,
-          share_.view_list(),
+          view_numbers_,
           model.kind().pair,
           model.coverage(),
           owned_rows_.data(),
@@ -78,20 +81,41 @@ LinearSystem DistributedProblem::system() {
           [&world = session.world()](double value) { return world.sum(value); }};
 }
 
-void DistributedProblem::hand_over(const Array& volume, const TakeSlices& take) const {
+void DistributedProblem::hand_over(const Array& volume, const TakeSlices& take,
+                                   bool may_stay_on_device) const {
   Session& session = planner_.session();
+  Backend& backend = session.backend();
+  const auto give = [&](Range slices, const float* values, bool on_device) {
+    const Extent extent = volume.planes(slices).extent(volume.extent().columns);
+    if (!(on_device ? all_finite(backend, values, extent) : all_finite(std::span(values, extent.size()))))
+      throw RunError("the volume overflowed, and is not written. Check --values, and the scale of the data");
+    take(share().slab.first + slices.first, {values, extent, on_device});
+  };
   session.world().agree([&] {
     session.profile().measure(Phase::write, [&] {
-      download(
-          session.backend(), volume, slices_to_write(), file_buffer_bytes(),
-          [&](Range slices, std::span<const float> values) {
-            if (!all_finite(values))
-              throw RunError(
-                  "the volume overflowed, and is not written. Check --values, and the scale of the data");
-            take(share().slab.first + slices.first, values);
-          });
+      if (const float* resident = volume.resident(volume.planes(slices_to_write()));
+          may_stay_on_device && resident != nullptr)
+        return give(slices_to_write(), resident, true);
+      download(backend, volume, slices_to_write(), file_buffer_bytes(),
+               [&](Range slices, std::span<const float> values) { give(slices, values.data(), false); });
     });
   });
+}
+
+void DistributedProblem::for_each_owned_run(Range positions,
+                                            const std::function<void(Block, Index)>& visit) const {
+  const Index rows = share_.rows.size();
+  const Extent whole{0, part_.geometry.detector.rows, part_.geometry.detector.columns};
+  for (Index position = positions.first; position < positions.end; ++position) {
+    const auto owned = std::span(owned_rows()).subspan(position * rows, rows);
+    for (auto run = std::find(owned.begin(), owned.end(), 1); run != owned.end();) {
+      const auto run_end = std::find(run, owned.end(), 0);
+      const Range held{run - owned.begin(), run_end - owned.begin()};
+      visit({{position, position + 1}, held},
+            whole.offset(view_numbers_[position], share_.rows.first + held.first, 0));
+      run = std::find(run_end, owned.end(), 1);
+    }
+  }
 }
 
 }  // namespace strata

@@ -3,6 +3,7 @@
 
 #include "app/shared_planner.hpp"
 #include "mpi/distributed_operator.hpp"
+#include "operators/strided_array.hpp"
 
 namespace strata {
 
@@ -33,10 +34,13 @@ class DistributedProblem {
                       layout_.process_grid.group_of(rank_));
   }
 
-  using TakeSlices = std::function<void(Index first, std::span<const float> values)>;
+  using TakeSlices = std::function<void(Index first, const StridedArray& slices)>;
 
-  /// Collective. Each of the problem's slices goes to `take` on one rank.
-  void hand_over(const Array& volume, const TakeSlices& take) const;
+  /// Collective. Each of the problem's slices goes to `take` on one rank: on the host, unless they may stay.
+  void hand_over(const Array& volume, const TakeSlices& take, bool may_stay_on_device = false) const;
+  /// Calls `visit(block, its offset in the whole scan)` for each run of rows that this rank owns, among the
+  /// views held at `positions`.
+  void for_each_owned_run(Range positions, const std::function<void(Block, Index)>& visit) const;
 
  private:
   Holding holding() const { return {share_.slab, share_.rows, share_.view_count(), exchange_size_}; }
@@ -46,6 +50,7 @@ class DistributedProblem {
   Index rank_;
   Share share_;
   Subproblem part_;
+  std::vector<Index> view_numbers_;
   ExchangeSize exchange_size_;
   ExchangePlan exchange_;
   std::optional<GridLinks> links_;

@@ -37,6 +37,9 @@ ExitStatus run(const Communicator& world, int argc, const char* const* argv) {
     case Command::plan:
       run_plan(world, options);
       break;
+    case Command::filter:
+      run_filter(world, options);
+      break;
     case Command::bench:
       run_bench(world, options);
       break;

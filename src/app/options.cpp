@@ -61,7 +61,8 @@ class TableBuilder {
   std::vector<OptionSpec> table_;
 };
 
-const std::vector kWriters{Command::recon, Command::simulate, Command::project, Command::backproject};
+const std::vector kWriters{Command::recon, Command::simulate, Command::project, Command::backproject,
+                           Command::filter};
 const std::vector kScanReaders{Command::recon, Command::backproject, Command::inspect, Command::center};
 const std::vector kProjecting{Command::recon, Command::project, Command::backproject, Command::bench};
 
@@ -106,10 +107,10 @@ void add_output_options(TableBuilder& table, Options& o) {
   using enum Command;
   table.group("Output");
   table.add({simulate, project}, "output", &o.output, "FILE", "The HDF5 file to write");
-  table.add({recon, backproject}, "output", &o.output, "FILE",
-            "HDF5, or NAME.tif, NAME.mrc, or NAME/ for a TIFF file a slice");
-  table.add({recon, backproject}, "bits", &o.bits, "8|16|32", "TIFF: integers or floats [32]");
-  table.add({recon, backproject}, "window", &o.window, "LOW HIGH",
+  table.add({recon, backproject, filter}, "output", &o.output, "FILE",
+            "HDF5, or NAME.zarr, NAME.tif, NAME.mrc, or NAME/ for a TIFF file a slice");
+  table.add({recon, backproject, filter}, "bits", &o.bits, "8|16|32", "TIFF: integers or floats [32]");
+  table.add({recon, backproject, filter}, "window", &o.window, "LOW HIGH",
             "The values that the integers span [the volume's extremes]");
   table.add({center}, "output", &o.output, "FILE", "The PNG file of a sweep");
   table.add({center}, "sweep", &o.sweep, "FIRST:LAST[:STEP]",
@@ -156,15 +157,37 @@ void add_solver_options(TableBuilder& table, Options& o) {
   table.add({recon}, "edges", &o.edges, "extend|zero", "fbp: how rows go on beyond the detector [extend]");
 }
 
+void add_filter_options(TableBuilder& table, Options& o) {
+  const auto add = [&](const char* name, OptionSpec::Target target, const char* form, const char* help) {
+    table.add({Command::filter}, name, target, form, help);
+  };
+  table.group("Filters");
+  add("rotate", &o.rotate, "DEGREES", "Turn about z, from x towards y");
+  add("interpolation", &o.interpolation, "nearest|linear|cubic", "Of --rotate [linear]");
+  add("gaussian", &o.gaussian, "SIGMA", "Smooth over this many voxels");
+  add("kernel", &o.kernel, "W1,W2,...", "Convolve with these weights along each axis");
+  add("kernel-x", &o.axis_kernels.at(0), "W1,W2,...", "Along x, in place of --kernel");
+  add("kernel-y", &o.axis_kernels.at(1), "W1,W2,...", "Likewise");
+  add("kernel-z", &o.axis_kernels.at(2), "W1,W2,...", "Likewise");
+  add("lowpass", &o.lowpass, "CUTOFF", "Remove all above this many cycles a voxel");
+  add("paganin", &o.paganin, "DELTA/BETA", "Phase retrieval for this material");
+  add("energy", &o.energy, "KEV", "For --paganin");
+  add("distance", &o.distance, "MM", "For --paganin, from sample to detector, over the magnification");
+  add("bin", &o.bin, "N", "Average N x N x N voxels [1]");
+  add("voxel-size", &o.voxel_size, "MM", "Of the volume that is read [the file's]");
+  table.group("Resolution");
+  add("fsc", &o.fsc, "FILE", "Correlate with this volume by Fourier shells; -o NAME.svg plots it");
+}
+
 /// Those that do not shape the result.
 void add_running_options(TableBuilder& table, Options& o) {
   using enum Command;
   table.group("Running");
-  table.add({recon, simulate, project, backproject, center}, "overwrite", &o.overwrite, "true|false",
+  table.add({recon, simulate, project, backproject, center, filter}, "overwrite", &o.overwrite, "true|false",
             "Replace the output if it exists");
-  table.add({recon, simulate, project, backproject, center, bench}, "backend", &o.backend, "auto|cuda|cpu",
-            "Where to compute [cuda if every rank finds a GPU]");
-  table.add(kProjecting, "transport", &o.transport, "auto|nccl|mpi",
+  table.add({recon, simulate, project, backproject, center, filter, bench}, "backend", &o.backend,
+            "auto|cuda|cpu", "Where to compute [cuda if every rank finds a GPU]");
+  table.add({recon, project, backproject, filter, bench}, "transport", &o.transport, "auto|nccl|mpi",
             "How ranks exchange data [nccl if every rank has its own GPU]");
   table.add(kProjecting, "view-groups", &o.view_groups, "G",
             "Split the views G ways, and the volume into ranks / G slabs [as planned]");
@@ -172,15 +195,19 @@ void add_running_options(TableBuilder& table, Options& o) {
             "Where slabs begin: so as to take equal time, evenly, or at these slices [auto]");
   table.add(kProjecting, "memory", &o.memory, "SIZE",
             "The back end's memory for a rank's arrays, as 64GiB; a larger job streams [what is free]");
+  table.add({filter}, "memory", &o.memory, "SIZE",
+            "The back end's memory for a rank's arrays, as 64GiB [what is free]");
   table.add(kProjecting, "host-memory", &o.host_memory, "SIZE", "A rank's memory on the host [what is free]");
   table.add(kProjecting, "scratch", &o.scratch, "DIR",
             "Stream from files here what does not fit on the host [none]");
-  table.add({recon, simulate, project, backproject, bench}, "peer-timeout", &o.peer_timeout, "TIME",
+  table.add({recon, simulate, project, backproject, filter, bench}, "peer-timeout", &o.peer_timeout, "TIME",
             "End the job when a rank waits this long for another [10m, and more for a large job]");
   table.add(kWriters, "trace", &o.trace, "FILE",
             "Write each rank's times, memory and traffic as a Chrome trace");
   table.add({inspect, center, plan, bench}, "json", &o.json, "true|false",
             "Print one JSON object and nothing else");
+
+  table.add({filter}, "json", &o.json, "true|false", "For --fsc: print one JSON object and nothing else");
 
   table.group("Checkpoints");
   table.add({recon}, "checkpoint", &o.checkpoint, "PATH",
@@ -235,6 +262,12 @@ void OptionSpec::assign(std::vector<std::string> words, const std::string& where
       target);
 }
 
+std::string option_name(const std::string& key) {
+  std::string name = lower_case(key);
+  std::replace(name.begin(), name.end(), '_', '-');
+  return name;
+}
+
 std::vector<OptionSpec> option_table(Options& o) {
   using enum Command;
   const std::vector all{recon, simulate, project, backproject, inspect, center, bench};
@@ -244,10 +277,13 @@ std::vector<OptionSpec> option_table(Options& o) {
   table.group("Files");
   table.add(kScanReaders, "scan", &o.input, "PATH",
             "The scan: HDF5, NeXus, TIFF, MRC, or a scanner's folder");
-  table.add({project}, "volume", &o.input, "FILE", "The volume: HDF5, as [z][y][x]");
-  table.add({project}, "dataset", &o.dataset, "PATH", "Where the volume is in its file [/exchange/data]");
+  table.add({project, filter}, "volume", &o.input, "PATH",
+            "The volume, as [z][y][x]: HDF5, TIFF, MRC, or a pyramid of Strata's");
+  table.add({project, filter}, "dataset", &o.dataset, "PATH",
+            "Where the volume is in its file [/exchange/data]");
   add_output_options(table, o);
   add_reading_options(table, o);
+  add_filter_options(table, o);
 
   table.group("Benchmark");
   table.add({plan}, "problem", &o.problem, bench_problem_names(),

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cmath>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -12,7 +14,7 @@
 
 namespace strata {
 
-enum class Command { recon, simulate, project, backproject, inspect, center, plan, bench };
+enum class Command { recon, simulate, project, backproject, inspect, center, plan, filter, bench };
 
 struct CommandInfo {
   Command command;
@@ -38,6 +40,8 @@ inline constexpr std::array kCommands{
     CommandInfo{Command::plan, "plan",
                 "Show how a reconstruction would be spread over ranks, and what it would take",
                 "strata plan scan.h5 --ranks 16 --backend cuda"},
+    CommandInfo{Command::filter, "filter", "Filter a volume, in the order listed, or compare two",
+                "strata filter volume.h5 -o smooth.zarr --gaussian 2"},
     CommandInfo{Command::bench, "bench", "Time and check the projectors and an iteration",
                 "strata bench --problem cone-odd --size 300 300 300"},
 };
@@ -46,6 +50,8 @@ inline const CommandInfo& info_of(Command command) { return kCommands.at(static_
 
 /// The centre, after --center auto.
 inline constexpr double kToBeFound = NAN;
+
+class FrameStack;
 
 /// An empty value was not given. Commands fill in what they resolve, for the stored settings.
 struct Options {
@@ -95,6 +101,10 @@ struct Options {
   Real photons;
   Count seed;
 
+  Real gaussian, lowpass, rotate;
+  std::array<Text, 3> axis_kernels;
+  Text fsc;
+
   Text problem, kernel;
 
   Text backend, transport, slabs, memory, host_memory, scratch, peer_timeout, trace;
@@ -107,6 +117,14 @@ struct Options {
   Count ranks, ranks_per_node;
   Text rank;
   std::vector<double> bandwidth;
+
+  /// What the library's caller gives in place of files, by the option's name. The option then holds a label.
+  std::map<std::string, std::shared_ptr<const FrameStack>> arrays;
+  std::map<std::string, std::vector<double>> lists;
+
+  std::shared_ptr<const FrameStack> array(const std::string& name) const {
+    return arrays.contains(name) ? arrays.at(name) : nullptr;
+  }
 };
 
 struct OptionSpec {
@@ -130,6 +148,9 @@ struct OptionSpec {
   /// Checks and stores `words`. `where` names their source, for messages.
   void assign(std::vector<std::string> words, const std::string& where) const;
 };
+
+/// A key of a deck or of the library's settings, in any letter case, and with _ for -.
+std::string option_name(const std::string& key);
 
 /// The options of `options.command`, pointing into `options`.
 std::vector<OptionSpec> option_table(Options& options);

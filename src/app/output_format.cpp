@@ -4,6 +4,7 @@
 #include "formats/file_series.hpp"
 #include "io/mrc.hpp"
 #include "io/tiff.hpp"
+#include "io/zarr.hpp"
 
 namespace strata {
 namespace {
@@ -30,7 +31,8 @@ void check_output_options(const Options& options) {
 
 OutputFormat output_format(const Options& options) {
   const std::string& name = options.output.value();
-  return name.ends_with('/')   ? OutputFormat::tiff_folder
+  return has_zarr_name(name)   ? OutputFormat::zarr
+         : name.ends_with('/') ? OutputFormat::tiff_folder
          : has_tiff_name(name) ? OutputFormat::tiff
          : has_mrc_name(name)  ? OutputFormat::mrc
                                : OutputFormat::hdf5;
@@ -42,7 +44,13 @@ std::filesystem::path output_path(const Options& options) {
 }
 
 Destination temporary_beside_output(const Options& options, const std::string& noun) {
-  const bool is_folder = output_format(options) == OutputFormat::tiff_folder;
+  if (!options.output)
+    return {
+        (options.scratch ? std::filesystem::path(*options.scratch) : std::filesystem::temp_directory_path()) /
+            "strata",
+        true, noun};
+  const bool is_folder =
+      output_format(options) == OutputFormat::tiff_folder || output_format(options) == OutputFormat::zarr;
   return {output_path(options) += is_folder ? ".floats" : "", true, noun};
 }
 
@@ -51,6 +59,17 @@ std::vector<std::filesystem::path> slice_files_in(const std::filesystem::path& f
 }
 
 std::string slice_file_name(Index slice) { return fmt::format("{}{:05}.tif", kSlicePrefix, slice); }
+
+void check_pyramid_place(const Destination& destination) {
+  const std::string name = destination.path.string();
+  if (std::error_code absent; !std::filesystem::exists(destination.path, absent)) return;
+  if (!is_own_pyramid(destination.path))
+    throw InputError(
+        "the output {} exists, and is not a pyramid that Strata wrote. Give another name, or remove it",
+        name);
+  if (!destination.overwrite)
+    throw InputError("the output {} exists. Give another name, or --overwrite", name);
+}
 
 void check_output(const Options& options) {
   namespace fs = std::filesystem;
@@ -67,6 +86,10 @@ void check_output(const Options& options) {
     if (!options.overwrite && !slice_files_in(destination.path).empty())
       throw InputError("the output {} holds slices. Give another name, or --overwrite", *options.output);
     if (is_folder) destination = {destination.path / slice_file_name(0), true};
+  }
+  if (output_format(options) == OutputFormat::zarr) {
+    check_pyramid_place(destination);
+    destination = temporary_beside_output(options, destination.noun);
   }
   const PendingFile trial(destination, PendingFile::create_for(destination));
 }

@@ -2,6 +2,7 @@
 
 #include "app/output_format.hpp"
 #include "app/quantities.hpp"
+#include "core/text.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
 
 namespace strata {
@@ -123,6 +124,24 @@ Array ScanInput::load(DistributedProblem& problem, const Task& task, RepairCount
     });
   });
   return std::move(*scan);
+}
+
+void ScanInput::report(RepairCounts repairs) const {
+  for (Index& count : repairs) count = session_.world().sum(count);
+  const Log& log = session_.log();
+  if (repairs[kFilled] > 0)
+    log.line("Repaired",
+             counted(repairs[kFilled], "pixel") + " from neighbours: not finite, or flat not above dark");
+  if (repairs[kBlocked] > 0)
+    log.line("Repaired", counted(repairs[kBlocked], "pixel") + " as opaque: counts not above dark");
+  if (repairs[kZingers] > 0)
+    log.line("Repaired", counted(repairs[kZingers], "pixel") + " from the median: zingers");
+  if (repairs[kUnlit] > 0) {
+    log.warn(
+        fmt::format("the flat is not above the dark over whole patches, so {} had no beam and are taken as "
+                    "air. Check the flats",
+                    counted(repairs[kUnlit], "pixel")));
+  }
 }
 
 void ScanInput::describe(const Log& log) const {

@@ -31,6 +31,8 @@ class ScanInput {
   /// This rank's views and rows for the problem's slices, as line integrals.
   Array load(DistributedProblem& problem, const Task& task, RepairCounts& repairs) const;
 
+  /// Collective. Logs the sums over all ranks.
+  void report(RepairCounts repairs) const;
   void describe(const Log& log) const;
 
  private:

@@ -12,34 +12,17 @@ namespace {
 
 std::optional<double> phase_length_of(const Options& options, const Scan& scan,
                                       const ResolvedGeometry& resolved) {
-  if (!options.paganin) {
-    if (options.energy || options.distance)
-      throw InputError("--energy and --distance are for --paganin. Give that too, or leave them out");
-    return std::nullopt;
-  }
+  if (!wants_paganin(options)) return std::nullopt;
   const OrbitNumbers& orbit = resolved.spec.orbit;
   const double magnification = orbit.sod ? orbit.sdd.value() / *orbit.sod : 1;
   const auto energy = options.energy ? options.energy : scan.energy;
   const auto distance = options.distance ? options.distance
                         : orbit.sod      ? *orbit.sdd - *orbit.sod
                                          : scan.distance;
-  if (!energy || !distance || !resolved.in_millimetres())
-    throw InputError("--paganin needs what the file does not say. Give {}", !energy     ? "--energy"
-                                                                            : !distance ? "--distance"
-                                                                                        : "--pixel-size");
-  if (!(*options.paganin > 0 && *energy > 0 && *distance > 0))
-    throw InputError("--paganin, --energy or --distance is not above 0. Give values that are");
   // By Fresnel's scaling, a cone's distance and pixel both shrink by the magnification.
   const double pixel = length(resolved.geometry.views.front().u) / magnification;
-  const double pixels = paganin_length(*options.paganin, *energy, *distance / magnification) / pixel;
-  constexpr double kLongest = 400;
-  if (!(pixels <= kLongest)) {
-    throw InputError(
-        "Paganin's filter would blur over {:.0f} pixels, and {:g} is the most. Check that --distance and "
-        "--pixel-size are in mm, and --energy in keV",
-        pixels, kLongest);
-  }
-  return pixels;
+  return paganin_samples(options, energy, distance ? std::optional(*distance / magnification) : distance,
+                         resolved.in_millimetres() ? std::optional(pixel) : std::nullopt);
 }
 
 RingFilter ring_filter_of(const Options& options) {
@@ -69,13 +52,41 @@ double rough_open_beam(const Scan& scan, Pick air) {
 
 void make_absolute(Options::Text& path) { path = std::filesystem::absolute(path.value()).string(); }
 
+bool wants_paganin(const Options& options) {
+  if (!options.paganin && (options.energy || options.distance))
+    throw InputError("--energy and --distance are for --paganin. Give that too, or leave them out");
+  return options.paganin.has_value();
+}
+
+double paganin_samples(const Options& options, Options::Real energy, Options::Real distance,
+                       Options::Real spacing) {
+  const char* sample = options.command == Command::filter ? "voxel" : "pixel";
+  if (!energy || !distance || !spacing)
+    throw InputError("--paganin needs what the file does not say. Give {}",
+                     !energy     ? "--energy"
+                     : !distance ? "--distance"
+                                 : fmt::format("--{}-size", sample));
+  if (!(options.paganin > 0. && *energy > 0 && *distance > 0))
+    throw InputError("--paganin, --energy or --distance is not above 0. Give values that are");
+  const double samples = paganin_length(options.paganin.value(), *energy, *distance) / *spacing;
+  constexpr double kLongest = 400;
+  if (!(samples <= kLongest)) {
+    throw InputError(
+        "Paganin's filter would blur over {0:.0f} {1}s, and {2:g} is the most. Check that --distance and "
+        "--{1}-size are in mm, and --energy in keV",
+        samples, sample, kLongest);
+  }
+  return samples;
+}
+
 Scan open_scan(Options& options) {
   if (options.open_beam && (options.flats || *options.open_beam <= 0))
     throw InputError("--open-beam stands in for flats. Give a level above 0, and no --flats");
   Scan scan = open_scan(ScanSource{options.input.value(), options.dataset, options.key_dataset,
                                    options.angle_dataset, options.flats, options.darks, options.sinograms,
-                                   !options.angles && !options.vectors});
-  make_absolute(options.input);
+                                   !options.angles && !options.vectors, options.array("scan"),
+                                   options.array("flats"), options.array("darks")});
+  if (!options.array("scan")) make_absolute(options.input);
   for (Options::Text* where : {&options.flats, &options.darks}) {
     // Else it is a dataset of the scan's file.
     if (*where && (std::filesystem::exists(**where) || (*where)->find_first_of("*?:") != std::string::npos))

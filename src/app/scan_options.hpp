@@ -16,6 +16,11 @@ struct Selection {
 /// Makes a path in the settings hold wherever they are used.
 void make_absolute(Options::Text& path);
 
+bool wants_paganin(const Options& options);
+/// The filter's length, in samples that are `spacing` mm apart.
+double paganin_samples(const Options& options, Options::Real energy, Options::Real distance,
+                       Options::Real spacing);
+
 /// With the user's flats, darks or open beam. It makes the options' paths absolute.
 Scan open_scan(Options& options);
 

@@ -3,23 +3,22 @@
 
 #include "app/scan_input.hpp"
 #include "app/task.hpp"
-#include "app/volume_export.hpp"
-#include "io/preview.hpp"
+#include "app/volume_target.hpp"
 
 namespace strata {
 
-/// Every method is collective, apart from the accessors and put().
+/// Every method is collective, apart from the accessors.
 class ScanToVolume {
  public:
   /// The task's grid is the user's, or that with a margin. Its needs count the measured scan.
   using ChooseTask = std::function<Task(Options&, const Setup&, Remarks&)>;
 
   /// Finds the axis if need be, and makes every check that needs no more pixels.
-  ScanToVolume(const Communicator& world, Options options, Remarks remarks, const ChooseTask& choose_task);
+  ScanToVolume(Session& session, Options options, Remarks remarks, VolumeTarget& target,
+               const ChooseTask& choose_task);
 
   Session& session() { return session_; }
   SharedPlanner& planner() { return *planner_; }
-  SharedOutput& output() { return *output_; }
   Options& options() { return options_; }
   const Setup& setup() const { return input_.setup(); }
   const Task& task() const { return task_; }
@@ -31,23 +30,16 @@ class ScanToVolume {
   /// Writes the problem's slices, less any margin.
   void save(const DistributedProblem& problem, const Array& volume);
 
-  /// Writes whole slices, from `first` on. Each slice is put once, by one rank.
-  void put(Index first, std::span<const float> values);
-
-  /// Completes the volume and its picture, and closes the log. `annotate` adds to the file.
-  void finish(const std::string& value_unit, const std::function<void(hdf5::Writer&)>& annotate);
+  /// Completes the volume, and closes the log.
+  void finish(const std::string& value_unit, const VolumeTarget::Annotate& annotate);
 
  private:
-  void report_repairs();
-
   Options options_;
-  Session session_;
+  Session& session_;
+  VolumeTarget& target_;
   ScanInput input_;
   Task task_;
   std::optional<SharedPlanner> planner_;
-  std::optional<SharedOutput> output_;
-  std::optional<VolumeExport> export_;
-  std::optional<Preview> preview_;
   RepairCounts repairs_{};
 };
 

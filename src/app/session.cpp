@@ -33,10 +33,14 @@ void require_joined_ranks(const Communicator& world) {
 
 }  // namespace
 
-Session::Session(const Communicator& world, const Options& options)
-    : world_(world), node_(world.node()), log_(world.rank() == 0), trace_(options.trace) {
+Session::Session(const Communicator& world, const Options& options, std::optional<Caller> caller)
+    : world_(world),
+      node_(world.node()),
+      caller_(std::move(caller)),
+      log_(world.rank() == 0 && !options.json, caller_ ? caller_->listener : nullptr),
+      trace_(options.trace) {
   world.agree([&] {
-    require_joined_ranks(world);
+    if (!caller_) require_joined_ranks(world);
     peer_timeout_ = parse_seconds(options.peer_timeout, "--peer-timeout");
     if (trace_ && world.rank() == 0 && options.command != Command::plan) check_trace_file(options);
   });
@@ -54,7 +58,10 @@ void Session::choose_backend(const std::string& wanted) {
     if (world_.all(devices.count > 0)) {
       if (wanted == "auto") reason_ = "since every rank found a GPU";
       world_.agree([&] {
-        auto cuda = std::make_unique<CudaBackend>(node_.rank() % devices.count);
+        device_ = caller_ && caller_->device ? *caller_->device : node_.rank() % devices.count;
+        if (*device_ >= devices.count)
+          throw InputError("there is no GPU {}. Give 0 to {}", *device_, devices.count - 1);
+        auto cuda = std::make_unique<CudaBackend>(*device_);
         device_identity_ = cuda->device_identity();
         backend_ = std::move(cuda);
       });
@@ -76,7 +83,7 @@ void Session::choose_backend(const std::string& wanted) {
 void Session::describe_backend() const {
   log_.line("Back end", fmt::format("{} ({}), {}", backend_name(), backend_->description(), reason_));
   const Index cores = std::thread::hardware_concurrency();
-  if (backend_->computes_on_host() && world_.size() == 1 && kokkos_threads() == 1 && cores > 1) {
+  if (!caller_ && backend_->computes_on_host() && world_.size() == 1 && kokkos_threads() == 1 && cores > 1) {
     log_.line("", fmt::format(
                       "this uses 1 of {} cores; to use all, run: mpirun --use-hwthread-cpus -n {} strata ...",
                       cores, cores));
@@ -85,7 +92,8 @@ void Session::describe_backend() const {
 
 Communicator Session::memory_sharers() const {
   const std::vector<std::string> devices = node_.gather_all(device_identity_);
-  return node_.split(std::find(devices.begin(), devices.end(), device_identity_) - devices.begin());
+  const std::vector<Index> ranks = node_.gather_all(Index{world_.rank()});
+  return world_.split(ranks.at(std::ranges::find(devices, device_identity_) - devices.begin()));
 }
 
 TransportKind Session::choose_transport(const Options& options) const {

@@ -8,16 +8,24 @@
 
 namespace strata {
 
+/// A program that calls the library.
+struct Caller {
+  Log::Listener listener;
+  std::optional<int> device;
+};
+
 /// Every method is collective, apart from the accessors.
 class Session {
  public:
-  Session(const Communicator& world, const Options& options);
+  Session(const Communicator& world, const Options& options, std::optional<Caller> caller = std::nullopt);
 
   const Communicator& world() const { return world_; }
   const Log& log() const { return log_; }
   Profile& profile() { return profile_; }
   RunFacts& facts() { return facts_; }
   Backend& backend() { return *backend_; }
+  /// Nothing on the CPU.
+  std::optional<int> device() const { return device_; }
   const char* backend_name() const { return backend_->computes_on_host() ? "cpu" : "cuda"; }
 
   Index ranks_sharing_memory() const { return memory_sharers().size(); }
@@ -46,10 +54,12 @@ class Session {
   Stopwatch since_start_;
   const Communicator& world_;
   Communicator node_;
+  std::optional<Caller> caller_;
   Log log_;
   Profile profile_;
   std::unique_ptr<Backend> backend_;
   std::string device_identity_;
+  std::optional<int> device_;
   std::string reason_;
   std::optional<double> peer_timeout_;
   Options::Text trace_;

@@ -16,16 +16,29 @@ namespace {
 
 constexpr Index kDefaultSide = 128;
 
+/// From the caller, or else from the file at `path`.
+std::vector<double> listed(const Options& options, const std::string& name, Options::Text& path,
+                           Index per_view, const char* row_help) {
+  if (const auto given = options.lists.find(name); given != options.lists.end()) {
+    if (given->second.empty() || count_of(given->second) % per_view != 0)
+      throw InputError("{} has {}. Give {} after another", name, counted(count_of(given->second), "number"),
+                       row_help);
+    return given->second;
+  }
+  std::vector<double> numbers = read_numbers(path.value(), per_view, row_help);
+  make_absolute(path);
+  return numbers;
+}
+
 /// `views` is the length of a FIRST:LAST range.
 GeometrySpec stated_geometry(Options& options, Index views, Remarks& remarks) {
   GeometrySpec spec;
   spec.orbit = options.orbit;
   if (options.geometry) spec.beam = *options.geometry == name_of(Beam::cone) ? Beam::cone : Beam::parallel;
   if (options.vectors) {
-    spec.vectors =
-        views_from_numbers(read_numbers(*options.vectors, kNumbersPerView, "the 12 numbers of one view"));
     spec.vectors_source = *options.vectors;
-    make_absolute(options.vectors);
+    spec.vectors = views_from_numbers(
+        listed(options, "vectors", options.vectors, kNumbersPerView, "the 12 numbers of one view"));
   }
   if (options.angles) {
     const std::string text = *options.angles;
@@ -34,10 +47,9 @@ GeometrySpec stated_geometry(Options& options, Index views, Remarks& remarks) {
     const auto last = colon == std::string::npos ? std::nullopt : parse_number(text.substr(colon + 1));
     const bool is_range = first && last;
     spec.angles_source = is_range ? "--angles " + text : text;
-    spec.angles =
-        angles_in_degrees(is_range ? evenly_spaced(*first, *last, views) : read_numbers(text, 1, "one angle"),
-                          spec.angles_source, remarks);
-    if (!is_range) make_absolute(options.angles);
+    spec.angles = angles_in_degrees(is_range ? evenly_spaced(*first, *last, views)
+                                             : listed(options, "angles", options.angles, 1, "one angle"),
+                                    spec.angles_source, remarks);
   }
   return spec;
 }

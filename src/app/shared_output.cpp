@@ -13,7 +13,9 @@ std::map<std::string, Index> lay_out(PendingFile& file, const SharedOutput::Arra
   Index bytes = 0;
   for (const auto& [path, extent] : arrays) bytes += bytes_of<float>(extent.size());
   const bool is_converted = output_format(options) != OutputFormat::hdf5;
-  file.require_space(bytes + (is_converted ? bytes / 32 * std::stoi(options.bits.value_or("32")) : 0));
+  const Index coarser_levels = output_format(options) == OutputFormat::zarr ? bytes / 3 : 0;
+  file.require_space(bytes + coarser_levels +
+                     (is_converted ? bytes / 32 * std::stoi(options.bits.value_or("32")) : 0));
   std::map<std::string, Index> byte_offsets;
   try {
     hdf5::Writer writer(file.path(), hdf5::Writer::Mode::create);

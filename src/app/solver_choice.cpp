@@ -36,19 +36,11 @@ void remark_on_offset(const Options& options, const OffsetWeights& weights, Rema
 }
 
 Method filtered_back_projection(Options& options, Task task, Remarks& remarks) {
-  // Unlike an iterative solver, it is wrong wherever only one side of the detector sees.
-  constexpr double kLeastFilteredOffset = 0.02;
   constexpr Index kLargestBatch = Index{1} << 26;
-  options.filter = options.filter.value_or(kWindowNames.front());
-  options.edges = options.edges.value_or("extend");
   const auto settings = std::make_shared<const FbpSettings>(FbpSettings{
-      fbp_weights(task.geometry, task.grid, least_offset(options, kLeastFilteredOffset), remarks),
-      static_cast<FilterWindow>(std::ranges::find(kWindowNames, *options.filter) - kWindowNames.begin()),
-      options.edges == "extend", bounds_of(options), options.mask == "circle",
+      row_filter_of(options, task.geometry, task.grid, remarks), bounds_of(options), options.mask == "circle",
       lesser(kLargestBatch, parse_bytes(options.memory, "--memory").value_or(32 * kLargestBatch) / 32)});
-  remark_on_offset(options, settings->weights.redundancy.offset, remarks);
   task.geometry = settings->weights.geometry;
-  validate_scan_extent(task.geometry.extent());
   task.sampling.first_column = settings->weights.measured_columns.first;
   task.needs = Fbp::needs(*settings);
   task.needs.workspace_bytes += task.loading_bytes;
@@ -91,6 +83,21 @@ Method iterative_method(Options& options, Task task, const IterativeSettings& se
 }
 
 }  // namespace
+
+RowFilterSettings row_filter_of(Options& options, const ScanGeometry& geometry, const Grid& grid,
+                                Remarks& remarks) {
+  // Unlike an iterative solver, it is wrong wherever only one side of the detector sees.
+  constexpr double kLeastFilteredOffset = 0.02;
+  options.filter = options.filter.value_or(kWindowNames.front());
+  options.edges = options.edges.value_or("extend");
+  RowFilterSettings settings{
+      fbp_weights(geometry, grid, least_offset(options, kLeastFilteredOffset), remarks),
+      static_cast<FilterWindow>(std::ranges::find(kWindowNames, *options.filter) - kWindowNames.begin()),
+      options.edges == "extend"};
+  remark_on_offset(options, settings.weights.redundancy.offset, remarks);
+  validate_scan_extent(settings.weights.geometry.extent());
+  return settings;
+}
 
 Method choose_method(Options& options, const Setup& setup, Remarks& remarks) {
   Task task{setup.geometry(), setup.grid, {}, {}, 0, setup.loading_bytes};

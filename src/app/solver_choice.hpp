@@ -3,6 +3,7 @@
 
 #include "app/setup.hpp"
 #include "app/task.hpp"
+#include "solvers/row_filter.hpp"
 #include "solvers/solver.hpp"
 
 namespace strata {
@@ -12,6 +13,9 @@ struct Method : Task {
   bool iterative = true;
   std::function<std::unique_ptr<Solver>(const LinearSystem&)> make;
 };
+
+RowFilterSettings row_filter_of(Options& options, const ScanGeometry& geometry, const Grid& grid,
+                                Remarks& remarks);
 
 /// For options that have been through resolve_solver_options. It writes what it resolved back into them.
 Method choose_method(Options& options, const Setup& setup, Remarks& remarks);

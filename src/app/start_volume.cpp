@@ -2,41 +2,38 @@
 
 #include "app/output_format.hpp"
 #include "app/plain_solve.hpp"
+#include "app/shared_file.hpp"
 #include "core/text.hpp"
+#include "formats/volume_input.hpp"
 #include "geometry/validate.hpp"
-#include "io/layout.hpp"
 #include "io/pipeline.hpp"
 
 namespace strata {
 namespace {
 
-StoredVolume open_start(const std::string& path, const Setup& setup) {
+StoredVolume open_start(const Options& options, const Setup& setup) {
   constexpr Index kLargestRead = Index{1} << 30;
-  const hdf5::Reader file = open_input(path);
-  const auto dataset = std::make_shared<const hdf5::Dataset>(file.dataset(kDataPath));
-  refuse_scan(file, kDataPath);
-  const Extent extent = dataset->extent();
-  const StoredGrid stored = read_grid(file, kDataPath);
+  const std::string& path = options.start.value();
+  Options::Text dataset;
+  const VolumeInput volume =
+      options.array("start") ? VolumeInput{options.array("start")} : open_volume(path, dataset);
+  const Extent extent = volume.extent();
+  const StoredGrid& stored = volume.grid;
   if (!stored.voxel && extent != setup.grid.extent()) {
     throw InputError(
         "the start {} has no voxel size, and {} x {} x {} voxels where the grid has {} x {} x {}. Give a "
         "volume of the grid's size, or one that Strata wrote",
         path, extent.columns, extent.rows, extent.planes, setup.grid.nx, setup.grid.ny, setup.grid.nz);
   }
-  if (const auto unit = file.text(kDataPath, "length_units"); unit && unit != setup.resolved.unit())
+  if (const auto& unit = stored.length_unit; unit && unit != setup.resolved.unit())
     throw InputError(
         "the start {} has its lengths in {}, and this run in {}. Give both runs a --pixel-size, or neither",
         path, *unit, setup.resolved.unit());
   const Grid grid{extent.columns, extent.rows, extent.planes, stored.voxel.value_or(setup.grid.voxel),
                   stored.origin.value_or(setup.grid.origin)};
   validate(grid);
-  return {grid,
-          [dataset](Range slices, std::span<float> values) {
-            dataset->read(slices, {0, dataset->extent().rows}, values.data());
-            if (!all_finite(values))
-              throw InputError("{} holds a value that is not finite. Replace it", dataset->label());
-          },
-          clamped<Index>(kLargestRead / bytes_of<float>(extent.plane_size()), 1, dataset->chunk().planes)};
+  return {grid, [volume](Range slices, std::span<float> values) { volume.read(slices, values.data()); },
+          volume.chunk(kLargestRead)};
 }
 
 /// Pixels are binned as voxels are, so that a level takes an eighth of the next one's time.
@@ -76,7 +73,7 @@ StartVolume::StartVolume(Options options, const Setup& setup, Task task) {
     options.interpolation.reset();
     add_stage();
   } else if (options.start) {
-    volume_ = open_start(*options.start, setup);
+    volume_ = open_start(options, setup);
   }
 }
 
@@ -99,8 +96,9 @@ void StartVolume::solve(ScanToVolume& job, const Stage& stage) {
   solve_plainly(
       session, job.input(), stage.options, method,
       [&](const DistributedProblem& problem, Array& volume) { return fill(session, problem, volume); },
-      [&](Index first, std::span<const float> values) {
-        result->file().write(first * slice_bytes, std::as_bytes(values));
+      [&](Index first, const StridedArray& slices) {
+        result->file().write(first * slice_bytes,
+                             std::as_bytes(std::span(slices.data, slices.extent.size())));
       });
   if (world.size() > 1) result->flush();
   volume_ = {grid, [result, slice_bytes](Range slices, std::span<float> values) {

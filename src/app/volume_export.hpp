@@ -1,5 +1,5 @@
-// A volume as TIFF or MRC. Their headers and integers depend on all of its values, so the floats first go to
-// a temporary file, and are converted at the end.
+// A volume as TIFF, MRC or Zarr. Their headers and integers depend on all of its values, so the floats first
+// go to a temporary file, and are converted at the end.
 #pragma once
 
 #include "app/shared_output.hpp"

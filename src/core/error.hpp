@@ -1,4 +1,4 @@
-// The two kinds of failure that the program tells apart, and their exit statuses.
+// The kinds of failure that the program tells apart, and their exit statuses.
 #pragma once
 
 #include <fmt/core.h>
@@ -26,7 +26,14 @@ class RunError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// The program that called the library has asked it to stop.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("the call was interrupted") {}
+};
+
 inline ExitStatus exit_status_of(const std::exception& error) {
+  if (dynamic_cast<const Interrupted*>(&error) != nullptr) return ExitStatus::stopped;
   return dynamic_cast<const InputError*>(&error) != nullptr ? ExitStatus::bad_input : ExitStatus::failure;
 }
 

@@ -63,6 +63,14 @@ void for_each_piece(Range whole, Index length, Visit visit) {
   }
 }
 
+/// Calls `visit(piece)` for the pieces of `whole` between multiples of `length`, as a file's chunks lie.
+template <class Visit>
+void for_each_aligned_piece(Range whole, Index length, Visit visit) {
+  if (whole.empty()) return;
+  for_each_piece({whole.first / length * length, whole.end}, length,
+                 [&](Range piece) { visit(intersection(piece, whole)); });
+}
+
 /// The shape of a dense array: [z][y][x] for a volume, [view][row][column] for a scan.
 struct Extent {
   Index planes = 0;

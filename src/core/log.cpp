@@ -15,21 +15,27 @@ std::string labelled(const std::string& label, const std::string& text) {
   return fmt::format("{:<11} {}", label, text);
 }
 
-// mpirun gives its ranks a pseudo-terminal even when its own output goes to a file.
-bool output_is_terminal() { return isatty(STDOUT_FILENO) != 0 && std::getenv("PMIX_RANK") == nullptr; }
-
 }  // namespace
 
+// mpirun gives its ranks a pseudo-terminal even when its own output goes to a file.
+bool Log::is_on_terminal() const {
+  return !listener_ && isatty(STDOUT_FILENO) != 0 && std::getenv("PMIX_RANK") == nullptr;
+}
+
 void Log::line(const std::string& label, const std::string& text) const {
-  if (speaks_) std::cout << labelled(label, text) << std::endl;
+  if (!speaks_) return;
+  if (listener_) return listener_(labelled(label, text), false);
+  std::cout << labelled(label, text) << std::endl;
 }
 
 void Log::warn(const std::string& text) const {
-  if (speaks_) std::cerr << "strata: warning: " + text + "\n";
+  if (!speaks_) return;
+  if (listener_) return listener_(text, true);
+  std::cerr << "strata: warning: " + text + "\n";
 }
 
-Progress::Progress(const Log& log, Range iterations, bool by_tenths)
-    : log_(log), iterations_(iterations), by_tenths_(by_tenths), redraws_(output_is_terminal()) {}
+Progress::Progress(Log log, Range iterations, bool by_tenths)
+    : log_(std::move(log)), iterations_(iterations), by_tenths_(by_tenths), redraws_(log_.is_on_terminal()) {}
 
 void Progress::report(Index iterations_done, double residual) {
   constexpr double kSecondsBetweenRedraws = 0.1;

@@ -1,6 +1,7 @@
 // What the user sees while a command runs.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "core/index.hpp"
@@ -11,21 +12,26 @@ namespace strata {
 /// Labelled lines on standard output, warnings on standard error. Only one rank's log speaks.
 class Log {
  public:
-  explicit Log(bool speaks) : speaks_(speaks) {}
+  /// Takes the place of both streams.
+  using Listener = std::function<void(const std::string& text, bool is_warning)>;
+
+  explicit Log(bool speaks, Listener listener = {}) : speaks_(speaks), listener_(std::move(listener)) {}
 
   bool speaks() const { return speaks_; }
+  bool is_on_terminal() const;
   void line(const std::string& label, const std::string& text) const;
   void warn(const std::string& text) const;
 
  private:
   bool speaks_;
+  Listener listener_;
 };
 
 /// Iterations done and time remaining: one redrawn line on a terminal, plain lines in a batch log.
 class Progress {
  public:
   /// Unless `by_tenths`, lines after the first come only as time passes.
-  Progress(const Log& log, Range iterations, bool by_tenths);
+  Progress(Log log, Range iterations, bool by_tenths);
   void report(Index iterations_done, double residual);
 
   /// The last report, which may come early.

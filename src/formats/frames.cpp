@@ -20,6 +20,37 @@ class AbsentFrames final : public FrameStack {
   std::string why_;
 };
 
+class ArrayFrames final : public FrameStack {
+ public:
+  ArrayFrames(std::string name, const StridedArray& array, Queue& queue)
+      : FrameStack({std::move(name), array.extent, {1, 1, array.extent.columns}, {}}),
+        array_(array),
+        queue_(queue) {}
+
+  void read(Range frames, Range rows, Samples to) const override {
+    array_.part(frames, rows).copy_to_host(queue_, std::get<float*>(to));
+  }
+  const StridedArray* array() const override { return &array_; }
+
+  /// Null unless it is an array too, with evenly spaced frames and adjacent rows.
+  Frames part(const Pick& pick) const {
+    const Index step = pick.frames.size() > 1 ? pick.frames[1] - pick.frames[0] : 1;
+    const Range rows{pick.rows.front(), pick.rows.back() + 1};
+    if (rows.size() != count_of(pick.rows) || std::ranges::adjacent_find(pick.frames, [&](Index a, Index b) {
+                                                return b - a != step;
+                                              }) != pick.frames.end())
+      return nullptr;
+    StridedArray kept =
+        array_.part(Range{0, count_of(pick.frames)}.shifted(pick.frames.front()), rows, pick.columns);
+    kept.plane_pitch *= step;
+    return array_frames(label, kept, queue_);
+  }
+
+ private:
+  StridedArray array_;
+  Queue& queue_;
+};
+
 /// Cuts `positions` in a list of indices into groups that are each read at once, with any gaps: those that
 /// are consecutive or share a chunk, and span at most `most`.
 std::vector<Range> groups_of(const std::vector<Index>& indices, Range positions, Index chunk, Index most) {
@@ -182,6 +213,10 @@ Frames absent_frames(FrameFacts facts, std::string why) {
   return std::make_shared<AbsentFrames>(std::move(facts), std::move(why));
 }
 
+Frames array_frames(std::string label, const StridedArray& array, Queue& queue) {
+  return std::make_shared<ArrayFrames>(std::move(label), array, queue);
+}
+
 std::vector<Index> indices_of(Range range) {
   std::vector<Index> indices(range.size());
   std::iota(indices.begin(), indices.end(), range.first);
@@ -196,6 +231,9 @@ Frames picked(const Frames& source, Pick pick) {
   if (!source || pick.frames.empty()) return nullptr;
   if (Extent{count_of(pick.frames), count_of(pick.rows), pick.columns.size()} == source->extent)
     return source;
+  if (const auto* array = dynamic_cast<const ArrayFrames*>(source.get())) {
+    if (Frames part = array->part(pick)) return part;
+  }
   return std::make_shared<PickedFrames>(source, std::move(pick));
 }
 

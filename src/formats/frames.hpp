@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/index.hpp"
+#include "operators/strided_array.hpp"
 
 namespace strata {
 
@@ -48,6 +48,8 @@ class FrameStack : public FrameFacts {
   virtual ~FrameStack() = default;
 
   virtual void read(Range frames, Range rows, Samples to) const = 0;
+  /// Null unless the frames are an array in memory.
+  virtual const StridedArray* array() const { return nullptr; }
 };
 
 using Frames = std::shared_ptr<const FrameStack>;
@@ -56,6 +58,9 @@ inline Index frame_count(const Frames& frames) { return frames ? frames->extent.
 
 /// Images that the metadata describes and that cannot be read, for the reason `why`. Unknown sizes are 0.
 Frames absent_frames(FrameFacts facts, std::string why);
+
+/// `queue` fetches those that are on a device.
+Frames array_frames(std::string label, const StridedArray& array, Queue& queue);
 
 /// Each list rises.
 struct Pick {
@@ -78,13 +83,5 @@ Frames reordered(const Frames& source, AxisOrder order);
 
 /// Keeps what was read, up to `most_bytes`, for work that reads the same few rows again and again.
 Frames remembered(const Frames& source, Index most_bytes);
-
-/// Calls `visit(piece)` for the pieces of `whole` between multiples of `length`, as a file's chunks lie.
-template <class Visit>
-void for_each_aligned_piece(Range whole, Index length, Visit visit) {
-  if (whole.empty()) return;
-  for_each_piece({whole.first / length * length, whole.end}, length,
-                 [&](Range piece) { visit(intersection(piece, whole)); });
-}
 
 }  // namespace strata

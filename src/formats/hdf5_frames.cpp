@@ -18,8 +18,10 @@ FrameFacts facts_of(const hdf5::Dataset& dataset) {
 
 class Hdf5Frames final : public FrameStack {
  public:
-  explicit Hdf5Frames(hdf5::Dataset dataset)
-      : FrameStack(facts_of(dataset)), dataset_(std::move(dataset)), has_holes_(dataset_.may_have_holes()) {}
+  Hdf5Frames(hdf5::Dataset dataset, bool refuses_holes)
+      : FrameStack(facts_of(dataset)),
+        dataset_(std::move(dataset)),
+        has_holes_(refuses_holes && dataset_.may_have_holes()) {}
 
   void read(Range frames, Range rows, Samples to) const override {
     for (Index frame = frames.first; has_holes_ && frame < frames.end; ++frame) {
@@ -40,6 +42,8 @@ class Hdf5Frames final : public FrameStack {
 
 }  // namespace
 
-Frames hdf5_frames(hdf5::Dataset dataset) { return std::make_shared<Hdf5Frames>(std::move(dataset)); }
+Frames hdf5_frames(hdf5::Dataset dataset, bool refuses_holes) {
+  return std::make_shared<Hdf5Frames>(std::move(dataset), refuses_holes);
+}
 
 }  // namespace strata

@@ -1,45 +1,23 @@
 #include "formats/scan.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 
 #include "core/error.hpp"
 #include "core/rehearsal.hpp"
 #include "core/text.hpp"
+#include "formats/file_kind.hpp"
 #include "formats/file_series.hpp"
 #include "formats/hdf5_fields.hpp"
 #include "formats/readers.hpp"
 #include "formats/tiff_frames.hpp"
 #include "geometry/validate.hpp"
 #include "io/layout.hpp"
-#include "io/mrc.hpp"
 #include "io/tiff.hpp"
 
 namespace strata {
 namespace {
 
 namespace fs = std::filesystem;
-
-enum class FileKind { hdf5, tiff, mrc, nikon, skyscan, flexray };
-
-FileKind kind_of(const fs::path& path) {
-  const std::string name = lower_case(path.filename().string());
-  if (name.ends_with(".xtekct")) return FileKind::nikon;
-  if (name.ends_with(".log")) return FileKind::skyscan;
-  if (name == "scan settings.txt" || name == "data settings xre.txt") return FileKind::flexray;
-  if (is_pattern(path)) return FileKind::tiff;
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream)
-    throw InputError("cannot open {}: {}. Check the path and its permissions", path.string(),
-                     std::strerror(errno));
-  std::string head(kMrcStampOffset + 3, '\0');
-  stream.read(head.data(), count_of(head));
-  if (head.starts_with("II") || head.starts_with("MM")) return FileKind::tiff;
-  const bool old_mrc = has_mrc_name(path) && !head.starts_with("\x89HDF");
-  return head.ends_with("MAP") || old_mrc ? FileKind::mrc : FileKind::hdf5;
-}
 
 /// The file that says most about the scan in a folder; the folder itself if it has only TIFF images.
 fs::path leading_file(const fs::path& folder) {
@@ -114,6 +92,15 @@ Scan read_any(ScanSource source) {
                                      : read_flexray(source.path);
 }
 
+Scan scan_of_array(const ScanSource& source) {
+  if (source.dataset || source.key_dataset || source.angle_dataset)
+    throw InputError("an array has no datasets. Leave out their options");
+  Scan scan;
+  scan.format = "an array";
+  scan.projections = source.sinograms ? reordered(source.own_views, kSinogramOrder) : source.own_views;
+  return scan;
+}
+
 /// `where` is TIFF images, an MRC or HDF5 file, "FILE:DATASET", or a dataset of the scan's own file.
 Frames open_references(const std::string& where, const fs::path& scan, bool flats) {
   if (fs::is_directory(where) || is_pattern(where)) return tiff_frames(tiff_files_at(where));
@@ -142,15 +129,16 @@ Index Scan::flat_count() const {
 }
 
 Scan open_scan(const ScanSource& source) try {
-  Scan scan = read_any(source);
+  Scan scan = source.own_views ? scan_of_array(source) : read_any(source);
   scan.name = source.path.string();
   if (!scan.projections)
     throw InputError("{} has only flats, darks or invalid frames. Give a scan with projections", scan.name);
   if (source.flats) {
-    scan.flats = {{open_references(*source.flats, source.path, true)}};
+    scan.flats = {{source.own_flats ? source.own_flats : open_references(*source.flats, source.path, true)}};
     scan.open_beam.reset();
   }
-  if (source.darks) scan.darks = open_references(*source.darks, source.path, false);
+  if (source.darks)
+    scan.darks = source.own_darks ? source.own_darks : open_references(*source.darks, source.path, false);
   const Extent extent = scan.extent();
   if (scan.obstacle && extent.plane_size() == 0) return scan;
   validate_scan_extent(extent);

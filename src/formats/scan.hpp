@@ -55,6 +55,7 @@ struct ScanSource {
   std::optional<std::string> flats, darks;
   bool sinograms = false;
   bool wants_angles = true;  ///< false if the user gives others, so that the files' cannot be in the way
+  Frames own_views{}, own_flats{}, own_darks{};  ///< each in place of what is named above
 };
 
 /// Recognises the format, checks the shapes, and reads no pixels.

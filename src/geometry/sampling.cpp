@@ -61,6 +61,13 @@ Grid coarsened(const Grid& grid) {
           grid.origin + shift * kAxisZ};
 }
 
+Grid binned(const Grid& grid, Extent factors) {
+  const Extent small = binned(grid.extent(), factors);
+  return {small.columns, small.rows, small.planes, grid.voxel * static_cast<double>(factors.columns),
+          grid.position({middle(small.columns * factors.columns), middle(small.rows * factors.rows),
+                         middle(small.planes * factors.planes)})};
+}
+
 Grid padded(const Grid& grid, const ScanGeometry& geometry, Index margin) {
   Grid wide{grid.nx + 2 * margin, grid.ny + 2 * margin, grid.nz, grid.voxel, grid.origin};
   if (separates_in_z(whole_problem(geometry, grid))) return wide;

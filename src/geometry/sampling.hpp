@@ -31,6 +31,18 @@ Grid with_crossed_slices(const Grid& part, const Grid& whole, const ScanGeometry
 /// With voxels twice as wide. Its slices begin where the grid's do, as binned rows do.
 Grid coarsened(const Grid& grid);
 
+/// A side that is shorter than `factor` becomes one voxel.
+inline Extent bin_factors(Extent volume, Index factor) {
+  return {lesser(factor, volume.planes), lesser(factor, volume.rows), lesser(factor, volume.columns)};
+}
+
+/// Voxels left over at the far faces are dropped.
+inline Extent binned(Extent volume, Extent factors) {
+  return {volume.planes / factors.planes, volume.rows / factors.rows, volume.columns / factors.columns};
+}
+
+Grid binned(const Grid& grid, Extent factors);
+
 /// With `margin` more voxels on each side, but none along z that no ray through `grid` can reach.
 Grid padded(const Grid& grid, const ScanGeometry& geometry, Index margin);
 

@@ -151,6 +151,19 @@ std::string last_error();
 /// Whether the object at `path` in `file`, and every group above it, has a link.
 bool has_link(const Handle& file, const std::string& path);
 
+/// Keeps HDF5 from printing its errors for a while, within a program that may use it too.
+class Quiet {
+ public:
+  Quiet();
+  Quiet(const Quiet&) = delete;
+  Quiet& operator=(const Quiet&) = delete;
+  ~Quiet();
+
+ private:
+  int (*printer_)(std::int64_t, void*) = nullptr;
+  void* printer_data_ = nullptr;
+};
+
 /// Stops HDF5 from printing its errors, which are reported as exceptions instead. Call it before MPI starts:
 /// otherwise a parallel HDF5 shuts down with MPI, and crashes on any file that a full disk kept from closing.
 void start();

@@ -36,6 +36,17 @@ bool has_link(const Handle& file, const std::string& path) {
   return path == "/" || H5Lexists(file.id(), path.c_str(), H5P_DEFAULT) > 0;
 }
 
+Quiet::Quiet() {
+  if (H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_) < 0 ||
+      H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) < 0)
+    throw RunError("HDF5 failed to start");
+}
+
+Quiet::~Quiet() {
+  if (H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_) < 0)
+    std::cerr << "strata: warning: HDF5 stays silent\n";
+}
+
 void start() {
   static const herr_t kFirstCall = H5dont_atexit();
   if (kFirstCall < 0 || H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) < 0)

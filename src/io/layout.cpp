@@ -80,7 +80,8 @@ void write_geometry_used(hdf5::Writer& file, const ScanGeometry& geometry) {
 }
 
 StoredGrid read_grid(const hdf5::Reader& file, const std::string& path) {
-  StoredGrid stored{file.number(path, "voxel_size"), std::nullopt, file.text(path, "length_units") == "mm"};
+  StoredGrid stored{file.number(path, "voxel_size"), std::nullopt, file.text(path, "length_units"),
+                    file.text(path, "units")};
   if (const auto origin = file.numbers(path, "origin", 3))
     stored.origin = Vec3{(*origin)[0], (*origin)[1], (*origin)[2]};
   return stored;
@@ -106,7 +107,8 @@ void refuse_volume(const hdf5::Reader& file, const std::string& path) {
 void refuse_scan(const hdf5::Reader& file, const std::string& path) {
   if (lower_case(file.text(path, "axes").value_or("")).starts_with("theta")) {
     throw InputError(
-        "{} in {} is a scan, not a volume. Give a volume, or to 'strata project' --dataset {} for a "
+        "{} in {} is a scan, not a volume. Give a volume, or to 'strata project' or 'strata filter' "
+        "--dataset {} for a "
         "simulated scan's true volume",
         path, file.name(), kPhantomPath);
   }

@@ -37,7 +37,10 @@ void write_geometry_used(hdf5::Writer& file, const ScanGeometry& geometry);
 struct StoredGrid {
   std::optional<double> voxel;
   std::optional<Vec3> origin;
-  bool in_millimetres = false;
+  std::optional<std::string> length_unit;
+  std::optional<std::string> value_unit;
+
+  bool in_millimetres() const { return length_unit == "mm"; }
 };
 
 StoredGrid read_grid(const hdf5::Reader& file, const std::string& path);

@@ -89,7 +89,7 @@ class FrameCorrector {
         block_(plan_block()),
         capacity_(block_.planes * lesser(block_.rows + 2 * rows_reached(corrections), all_rows_.size()) *
                   file_.columns),
-        uploader_(backend, capacity_),
+        uploader_(backend, resident_frames() != nullptr ? 0 : capacity_),
         samples_(backend, capacity_),
         owned_rows_(backend, std::vector(selection.owned_rows.begin(), selection.owned_rows.end())),
         repairs_(backend),
@@ -125,6 +125,12 @@ class FrameCorrector {
   }
 
  private:
+  /// Null unless the frames are in compute memory already.
+  const StridedArray* resident_frames() const {
+    const StridedArray* array = scan_.projections->array();
+    return array != nullptr && array->on_device != backend_.computes_on_host() ? array : nullptr;
+  }
+
   Range widened(Range rows, Index margin) const { return with_margin(rows, margin, file_.rows); }
 
   Index block_bytes() const {
@@ -176,6 +182,15 @@ class FrameCorrector {
     Range views;
     for (const ViewRun& run : runs) views = hull(views, run.views);
     const Range read_rows = widened(rows, rows_reached(corrections_));
+    if constexpr (std::is_same_v<Sample, float>) {
+      if (const StridedArray* array = resident_frames()) {
+        for (const ViewRun& run : runs) {
+          array->part(run.views, read_rows).copy_to(backend_, samples_.data());
+          correct(run, rows, read_rows);
+        }
+        return;
+      }
+    }
     const Index frame_size = read_rows.size() * file_.columns;
     const auto start_of = [&](const ViewRun& run) { return (run.views.first - views.first) * frame_size; };
     const Sample* host_samples = uploader_.next([&](Sample* host) {

@@ -1,17 +1,13 @@
 // Filtered back-projection, which is FDK for a cone beam. It is one iteration, and uses up the measured scan.
 #pragma once
 
-#include "solvers/fbp_weights.hpp"
 #include "solvers/linear_system.hpp"
-#include "solvers/ramp_filter.hpp"
+#include "solvers/row_filter.hpp"
 #include "solvers/solver.hpp"
 
 namespace strata {
 
-struct FbpSettings {
-  FbpWeights weights;
-  FilterWindow window = FilterWindow::ramp;
-  bool extends_edges = true;
+struct FbpSettings : RowFilterSettings {
   Bounds bounds;
   bool circular_mask = false;
   Index batch_bytes = 0;  ///< at most, of the rows that are filtered at a time
@@ -33,15 +29,10 @@ class Fbp final : public Solver {
   SolverState state() override { return {{{"volume", &volume_}}, {}}; }
 
  private:
-  void filter(const Piece& piece);
-
   LinearSystem system_;
   const FbpSettings& settings_;
   Array volume_;
-  Buffer<FilterView> views_;
-  Buffer<float> response_;
-  Buffer<float> pairs_;
-  std::unique_ptr<LineFft> fft_;
+  RowFilter filter_;
   Array* measured_ = nullptr;
 };
 

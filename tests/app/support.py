@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("STRATA", str(ROOT / "build/bin/strata"))
 MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
 
+WITH_BACKEND = ("recon", "simulate", "project", "backproject", "plan", "center", "filter")
+
 # NCCL takes ranks on one GPU if they seem to be on different hosts. That proves correctness only.
 AS_SEPARATE_HOSTS = [
     "sh",
@@ -76,10 +78,7 @@ class Strata:
 
     def command(self, line, ranks=1):
         words = [PROGRAM, *shlex.split(line)]
-        if (
-            words[1:2] in (["recon"], ["simulate"], ["project"], ["backproject"], ["plan"], ["center"])
-            and "--backend" not in words
-        ):
+        if any(word in WITH_BACKEND for word in words[1:2]) and "--backend" not in words:
             words += ["--backend", self.backend]
         if ranks == 1:
             return words
@@ -180,10 +179,30 @@ def write_scan(path, data, theta=None, flats=None, darks=None, units="degrees", 
             file["exchange/theta"].attrs["units"] = units
 
 
+def write_volume(path, volume, **attributes):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("exchange/data", data=volume).attrs.update(attributes)
+    return volume
+
+
+def noise(shape, seed=0):
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
+def keywords(line):
+    """A command line's options, for the library."""
+    options = (option.split() for option in line.split("--")[1:])
+    return {
+        name.replace("-", "_"): values[0] if len(values) == 1 else [float(value) for value in values]
+        for name, *values in options
+    }
+
+
 def error(actual, expected):
     """Relative L2."""
     assert actual.shape == expected.shape
-    return np.linalg.norm(actual.astype(float) - expected) / np.linalg.norm(expected.astype(float))
+    wide = complex if np.iscomplexobj(expected) else float
+    return np.linalg.norm(actual.astype(wide) - expected) / np.linalg.norm(expected.astype(wide))
 
 
 def corrected(strata, line, shape, ranks=1):

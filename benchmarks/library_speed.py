@@ -1,0 +1,75 @@
+"""Times the library's calls on arrays that are on a GPU. It needs PyTorch, which holds them.
+
+python benchmarks/library_speed.py [SIDE]
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+
+import strata
+
+
+def milliseconds(work: Callable[[], object], repeats: int = 21) -> float:
+    """The median by the wall clock, after one run to warm up."""
+    times = []
+    for _ in range(repeats + 1):
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        work()
+        torch.cuda.synchronize()
+        times.append(1e3 * (time.perf_counter() - start))
+    return statistics.median(times[1:])
+
+
+def time_live(views: torch.Tensor) -> None:
+    side = len(views)
+    angles = np.arange(side) * 360 / side
+    live = strata.LiveBackProjector(views, angles=angles, sod=2 * side, sdd=4 * side, filter="ramp")
+    x, y, z = live.voxel_size * np.eye(3)
+    tilted = np.linalg.qr([[1, 2, 3], [-2, 1, 2], [1, -3, 1]])[0] * live.voxel_size
+    images = {"GPU": torch.empty(side, side, device="cuda"), "host": np.empty((side, side), np.float32)}
+
+    def refresh(steps: np.ndarray, out: object) -> None:
+        for first, second in ((0, 1), (0, 2), (1, 2)):
+            live.slice(live.origin, steps[first], steps[second], (side, side), out=out)
+
+    for kind, steps in (("orthogonal", np.array([x, y, z])), ("oblique", tilted)):
+        for place, image in images.items():
+            print(
+                f"Three {kind} slices, to the {place}: {milliseconds(partial(refresh, steps, image)):.2f} ms"
+            )
+    for place, view in (("GPU", views[0]), ("host", views[0].cpu().numpy())):
+        print(f"One view, filtered, from the {place}: {milliseconds(partial(live.upload, 0, view)):.2f} ms")
+
+
+def time_filters(volume: torch.Tensor) -> None:
+    result = torch.empty_like(volume)
+    copy = milliseconds(lambda: result.copy_(volume))
+    print(f"One device copy: {copy:.2f} ms")
+    smaller = torch.empty([side // 2 for side in volume.shape], device="cuda")
+    calls = {
+        "Gaussian of sigma 2": lambda: strata.filter(volume, out=result, gaussian=2),
+        "The same in place": lambda: strata.filter(result, out=result, gaussian=2),
+        "Gaussian of sigma 8": lambda: strata.filter(volume, out=result, gaussian=8),
+        "Linear rotation": lambda: strata.filter(volume, out=result, rotate=30),
+        "Cubic rotation": lambda: strata.filter(volume, out=result, rotate=30, interpolation="cubic"),
+        "Binning by 2": lambda: strata.filter(volume, out=smaller, bin=2),
+        "Low-pass": lambda: strata.filter(volume, out=result, lowpass=0.2),
+        "Shell correlation": lambda: strata.fsc(volume, result),
+    }
+    for name, call in calls.items():
+        spent = milliseconds(call, 11)
+        print(f"{name}: {spent:.1f} ms, {spent / copy:.1f} copies")
+
+
+if __name__ == "__main__":
+    print(torch.cuda.get_device_name())
+    noise = torch.rand([int(sys.argv[1]) if len(sys.argv) > 1 else 1024] * 3, device="cuda")
+    time_live(noise)
+    time_filters(noise)

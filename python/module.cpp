@@ -1,0 +1,217 @@
+// strata._core: the C++ library for the package's Python code, which gives it its public form.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <utility>
+
+#include "strata/strata.hpp"
+
+namespace strata {
+namespace {
+
+namespace nb = nanobind;
+
+using Floats = nb::ndarray<const float, nb::ndim<3>>;
+using Room = nb::ndarray<float, nb::c_contig>;
+
+/// What a callback or a signal handler raised on this thread. It ends the call, and is raised again after it.
+thread_local std::exception_ptr raised;
+
+nb::object support(const char* name) { return nb::module_::import_("strata._support").attr(name); }
+
+template <class Work>
+void in_python(Work work) {
+  const nb::gil_scoped_acquire gil;
+  try {
+    if (!raised) work();
+  } catch (const std::exception&) {
+    raised = std::current_exception();
+  }
+}
+
+template <class Work>
+void without_gil(Work work) {
+  try {
+    const nb::gil_scoped_release unlocked;
+    work();
+  } catch (const Error& error) {
+    if (!raised) {
+      const nb::object bad_input = support("InputError");
+      PyErr_SetString(error.cause() == Error::Cause::bad_input     ? bad_input.ptr()
+                      : error.cause() == Error::Cause::interrupted ? PyExc_KeyboardInterrupt
+                                                                   : PyExc_RuntimeError,
+                      nb::str(nb::bytes(error.what()).attr("decode")("utf-8", "replace")).c_str());
+      throw nb::python_error();
+    }
+  }
+  if (raised) std::rethrow_exception(std::exchange(raised, nullptr));
+}
+
+Context context_of(std::optional<std::int64_t> communicator, std::optional<int> device) {
+  return {communicator, device,
+          [](const std::string& text, bool is_warning) {
+            in_python([&] { support("report")(nb::bytes(text.data(), text.size()), is_warning); });
+          },
+          [] {
+            in_python([] {
+              if (PyErr_CheckSignals() != 0) throw nb::python_error();
+            });
+            return static_cast<bool>(raised);
+          }};
+}
+
+InputArray input_of(const Floats& array) {
+  const Shape shape{array.shape_ptr()[0], array.shape_ptr()[1], array.shape_ptr()[2]};
+  const auto pitch = [&](std::size_t axis) { return shape.at(axis) > 1 ? array.stride(axis) : 0; };
+  const bool on_gpu = array.device_type() == nb::device::cuda::value ||
+                      array.device_type() == nb::device::cuda_managed::value;
+  return {array.data(), shape, on_gpu ? array.device_id() : kHost, pitch(1), pitch(0)};
+}
+
+/// Whether the library can read it as it lies.
+bool is_pitched(const Floats& array) {
+  const auto is_apart = [&](std::size_t axis) {
+    return array.shape(axis) <= 1 || array.stride(axis) >= array.shape_ptr()[2];
+  };
+  return is_apart(0) && is_apart(1) && (array.shape(2) <= 1 || array.stride(2) == 1);
+}
+
+/// For a _support.Result, which keeps the array that it makes.
+Output output_of(nb::handle result) {
+  return Output(
+      [result](const Shape& shape) {
+        float* data = nullptr;
+        in_python([&] { data = nb::cast<Room>(result(shape), false).data(); });
+        if (data == nullptr)
+          throw Error(Error::Cause::bad_input,
+                      "on one rank, `out` does not fit or there is no memory for the result");
+        return data;
+      },
+      nb::cast<int>(result.attr("device")));
+}
+
+/// The dictionary keeps its arrays alive.
+Settings settings_of(const nb::dict& given) {
+  Settings settings;
+  for (const auto [key, value] : given) {
+    settings[nb::cast<std::string>(key)] =
+        nb::isinstance<nb::bytes>(value)  ? Value(nb::borrow<nb::bytes>(value).c_str())
+        : nb::isinstance<nb::list>(value) ? Value(nb::cast<std::vector<double>>(value))
+                                          : Value(input_of(nb::cast<Floats>(value, false)));
+  }
+  return settings;
+}
+
+nb::tuple tuple_of(const Report& report) {
+  const nb::dict settings;
+  for (const auto& entry : report.settings) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (!std::is_same_v<T, InputArray>) settings[entry.first.c_str()] = value;
+        },
+        entry.second);
+  }
+  return nb::make_tuple(report.shape, settings);
+}
+
+InputArray converted(const Floats& array) { return input_of(array); }
+std::string converted(const nb::bytes& path) { return {path.c_str(), path.size()}; }
+Shape converted(const Shape& shape) { return shape; }
+
+/// Binds a call that makes one array from one input.
+template <class Given, class Input, class Answer>
+void define(nb::module_& module, const char* name,
+            Answer (*call)(const Input&, const Output&, const Settings&, const Context&)) {
+  module.def(name,
+             [call](const Given& given, nb::handle result, const nb::dict& keywords, const Context& context) {
+               const Input input = converted(given);
+               const Output output = output_of(result);
+               const Settings settings = settings_of(keywords);
+               Report report{};
+               without_gil([&] {
+                 if constexpr (std::is_same_v<Answer, Report>) {
+                   report = call(input, output, settings, context);
+                 } else {
+                   call(input, output, settings, context);
+                 }
+               });
+               return tuple_of(report);
+             });
+}
+
+template <class Object, class Given>
+void construct(Object* place, const Given& given, const nb::dict& keywords, const Context& context) {
+  const auto input = converted(given);
+  const Settings settings = settings_of(keywords);
+  std::optional<Object> made;
+  without_gil([&] { made.emplace(input, settings, context); });
+  new (place) Object(std::move(made.value()));
+}
+
+template <void (ProjectorPair::*Project)(const InputArray&, const Output&)>
+void project(ProjectorPair& pair, const Floats& array, nb::handle result) {
+  without_gil([&, input = input_of(array), output = output_of(result)] { (pair.*Project)(input, output); });
+}
+
+nb::tuple correlate(const Floats& first, const Floats& second, const nb::dict& keywords,
+                    const Context& context) {
+  ShellCorrelation curve;
+  without_gil([&, settings = settings_of(keywords)] {
+    curve = fsc(input_of(first), input_of(second), settings, context);
+  });
+  return nb::make_tuple(curve.frequency, curve.correlation, curve.threshold, curve.resolution);
+}
+
+void define_module(nb::module_& module) {
+  module.attr("version") = version();
+  nb::class_<Context>(module, "Context").def(nb::new_(&context_of), nb::arg().none(), nb::arg().none());
+  module.def("is_pitched", &is_pitched);
+  module.def("is_room", [](nb::handle array) {
+    Room room;
+    return nb::try_cast(array, room, false);
+  });
+  define<Floats, InputArray>(module, "reconstruct", &reconstruct);
+  define<nb::bytes, std::string>(module, "reconstruct", &reconstruct);
+  define<nb::bytes>(module, "load_scan", &load_scan);
+  define<Floats>(module, "filter", &filter);
+  define<Floats>(module, "fft", &fft);
+  define<Floats>(module, "ifft", &ifft);
+  module.def("fsc", &correlate);
+
+  nb::class_<ProjectorPair>(module, "ProjectorPair")
+      .def("__init__", &construct<ProjectorPair, Shape>)
+      .def("grid", [](const ProjectorPair& pair) { return tuple_of(pair.grid()); })
+      .def("forward", &project<&ProjectorPair::forward>)
+      .def("back", &project<&ProjectorPair::back>);
+
+  using Live = LiveBackProjector;
+  using Point = std::array<double, 3>;
+  nb::class_<Live>(module, "LiveBackProjector")
+      .def("__init__", &construct<Live, Floats>)
+      .def("__init__", &construct<Live, Shape>)
+      .def("grid", [](const Live& live) { return tuple_of(live.grid()); })
+      .def("upload", [](Live& live, std::int64_t first,
+                        const Floats& views) { without_gil([&] { live.upload(first, input_of(views)); }); })
+      .def("back",
+           [](Live& live, nb::handle result) {
+             without_gil([&, output = output_of(result)] { live.back(output); });
+           })
+      .def("slice", [](Live& live, Point center, Point across, Point down, std::int64_t rows,
+                       std::int64_t columns, nb::handle result) {
+        without_gil([&, output = output_of(result)] {
+          live.back({center, across, down, rows, columns}, output);
+        });
+      });
+}
+
+}  // namespace
+}  // namespace strata
+
+NB_MODULE(_core, module) {
+  nanobind::set_leak_warnings(false);  // objects may outlive the interpreter in other threads
+  strata::define_module(module);
+}

@@ -1,0 +1,170 @@
+"""Between Python's arrays, keywords and log, and those of the compiled library."""
+
+import contextlib
+import inspect
+import logging
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol, SupportsFloat, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from strata import _core
+
+Array: TypeAlias = Any
+"""Of NumPy, CuPy or PyTorch, or any other that speaks DLPack."""
+Floats: TypeAlias = NDArray[np.float32]
+Path: TypeAlias = str | os.PathLike[str]
+Setting: TypeAlias = bool | SupportsFloat | Path | slice | Sequence[Any] | NDArray[Any] | None
+
+HOST = -1
+DLPACK_GPUS = (2, 13)  # CUDA's own memory, and managed memory
+log = logging.getLogger("strata")
+
+
+class InputError(ValueError):
+    """Something that the caller can mend. The message names the cause and the remedy."""
+
+
+class Communicator(Protocol):
+    """As mpi4py has it."""
+
+    def py2f(self) -> int: ...
+
+    def allgather(self, item: Any, /) -> list[Any]: ...
+
+
+@contextlib.contextmanager
+def agreed(comm: Communicator | None) -> Iterator[None]:
+    """What fails on one rank fails on all, which would otherwise wait for it."""
+    try:
+        yield
+    except Exception as error:
+        if comm:
+            comm.allgather(str(error))
+        raise
+    for rank, message in enumerate(comm.allgather(None) if comm else ()):
+        if message is not None:
+            raise InputError(f"rank {rank}: {message}")
+
+
+def report(line: bytes, is_warning: bool) -> None:
+    text = line.decode(errors="replace")
+    if not is_warning:
+        log.info("%s", text)
+        return
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == "strata":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, stacklevel=level)
+
+
+def context(comm: Communicator | None, device: int | None) -> _core.Context:
+    return _core.Context(None if comm is None else comm.py2f(), device)
+
+
+def is_tensor(array: Array) -> bool:
+    return hasattr(array, "new_empty")
+
+
+def device_of(array: Array) -> int:
+    kind, number = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (None, HOST)
+    return int(number) if kind in DLPACK_GPUS else HOST
+
+
+def as_array(array: Array) -> Array:
+    if is_tensor(array):
+        return array.detach().resolve_conj().resolve_neg()
+    if device_of(array) != HOST:
+        return array
+    is_foreign = hasattr(array, "__dlpack__") and not hasattr(array, "__array__")
+    return np.from_dlpack(array) if is_foreign else np.asarray(array)
+
+
+def converted(array: Array, dtype: str, dense: bool) -> Array:
+    """It copies only if it must, and within the array's own device."""
+    if is_tensor(array):
+        array = array.float() if dtype == "float32" else array.cfloat()
+        return array.contiguous() if dense else array
+    if isinstance(array, np.ndarray):
+        return np.require(array, dtype, "AC" if dense else "A")
+    if dense:
+        return array.astype(dtype, order="C", copy=False)
+    return array if str(array.dtype) == dtype else array.astype(dtype)
+
+
+def as_floats(array: Array, name: str) -> Array:
+    """As the library reads it: three axes of float32, with adjacent columns."""
+    array = as_array(array)
+    if array.ndim != 3 or "complex" in str(array.dtype):
+        raise InputError(
+            f"{name} is {array.dtype} of the shape {tuple(array.shape)}. Give real numbers on three axes"
+        )
+    array = converted(array, "float32", dense=False)
+    return array if _core.is_pitched(array) else converted(array, "float32", dense=True)
+
+
+def as_frames(array: Array, name: str) -> Array:
+    array = as_array(array)
+    return as_floats(array[None] if array.ndim == 2 else array, name)
+
+
+def word_of(key: str, value: Any) -> Any:
+    """A word as on the command line, a list of numbers, or an array."""
+    if isinstance(value, bool | np.bool_):
+        return b"true" if value else b"false"
+    if isinstance(value, str | os.PathLike):
+        return os.fsencode(value)
+    if isinstance(value, slice):
+        ends = (value.start, value.stop) if value.step is None else (value.start, value.stop, value.step)
+        return ":".join("" if end is None else str(end) for end in ends).encode()
+    if key in ("flats", "darks", "start"):
+        return as_frames(value, f"`{key}`")
+    try:
+        numbers = np.asarray(value.tolist() if hasattr(value, "tolist") else value, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"'{key}' is of the type {type(value).__name__}. Give a number, text, or numbers"
+        ) from None
+    if numbers.ndim > 1 and not (key == "vectors" and numbers.shape[1:] == (12,)):
+        remedy = "12 numbers for each view" if key == "vectors" else "a flat list"
+        raise InputError(f"'{key}' has the shape {numbers.shape}. Give {remedy}")
+    return numbers.ravel().tolist()
+
+
+def words_of(settings: Mapping[str, Setting]) -> dict[str, Any]:
+    return {key: word_of(key.lower(), value) for key, value in settings.items() if value is not None}
+
+
+class Result:
+    """Makes the array for a result once its shape is known: `out`, or a new one of `model`'s kind."""
+
+    def __init__(self, out: Array = None, model: Array = None, axes: int = 3) -> None:
+        self.array = out
+        self.model = model
+        self.axes = axes
+        self.makes_own_kind = is_tensor(model) or (
+            device_of(model) != HOST and hasattr(model, "__array_function__")
+        )
+        self.device = device_of(out if out is not None or not self.makes_own_kind else model)
+
+    def __call__(self, all_axes: Sequence[int]) -> Array:
+        shape = tuple(all_axes[-self.axes :])
+        if self.array is None:
+            self.array = self.empty(shape)
+        if tuple(self.array.shape) != shape or not _core.is_room(self.array):
+            raise InputError(
+                f"`out` does not fit. Give a writable, contiguous float32 array of the shape {shape}"
+            )
+        return self.array
+
+    def empty(self, shape: tuple[int, ...]) -> Array:
+        if not self.makes_own_kind:
+            return np.empty(shape, np.float32)
+        if is_tensor(self.model):
+            return self.model.new_empty(shape)
+        device = self.model.device
+        with device if hasattr(device, "__enter__") else contextlib.nullcontext():
+            return np.empty_like(self.model, order="C", shape=shape)

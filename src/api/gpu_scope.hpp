@@ -1,0 +1,28 @@
+// Sharing GPUs with the program that calls the library.
+#pragma once
+
+#include <optional>
+
+namespace strata {
+
+/// The calling thread's GPU, if there is one.
+std::optional<int> current_gpu();
+
+/// Throws an InputError unless `pointer` is in that GPU's memory. It then waits for all that the process has
+/// queued there.
+void await_array_on_gpu(const void* pointer, int device);
+
+/// Gives the calling thread its GPU back as it ends. It is for destructors too, so a failure is only a
+/// warning.
+class GpuScope {
+ public:
+  explicit GpuScope(std::optional<int> selected) noexcept;
+  GpuScope(const GpuScope&) = delete;
+  GpuScope& operator=(const GpuScope&) = delete;
+  ~GpuScope();
+
+ private:
+  [[maybe_unused]] int before_ = 0;
+};
+
+}  // namespace strata

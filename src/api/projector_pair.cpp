@@ -1,0 +1,167 @@
+#include <fmt/format.h>
+
+#include "api/result_array.hpp"
+#include "app/distributed_problem.hpp"
+#include "io/pipeline.hpp"
+#include "strata/reconstruct.hpp"
+
+namespace strata {
+namespace {
+
+const CallKeys& projector_keys() {
+  static const CallKeys kKeys{
+      "the projector",
+      Command::recon,
+      {"Geometry", "size", "voxel-size", "origin", "projector", "interpolation", "precision", "Running"},
+      {"reverse", "overwrite", "trace", "peer-timeout"}};
+  return kKeys;
+}
+
+/// One rank's planned part of both arrays, with the operator between them.
+class PlannedPair {
+ public:
+  PlannedPair(Call& call, const Shape& scan, const Settings& settings)
+      : place_(call, settings, projector_keys(), {{nullptr, scan}}) {
+    Remarks remarks;
+    place_.world().agree([&] { setup_ = place_.setup_for(scan, remarks); });
+    planner_.emplace(place_.session(), place_.options(), setup_.geometry(), setup_.grid, Needs{});
+    problem_.emplace(*planner_, Range{0, setup_.grid.nz});
+    describe(place_.session().log(), setup_);
+    describe(place_.session().log(), remarks);
+    planner_->describe();
+    place_.world().agree([&] {
+      volume_ = problem().store().make(problem().part().volume_extent());
+      scan_ = problem().store().make(problem().part().scan_extent());
+    });
+    projector_ = &problem().system().projector;
+    place_.finish();
+  }
+  PlannedPair(const PlannedPair&) = delete;
+  PlannedPair& operator=(const PlannedPair&) = delete;
+  ~PlannedPair() { place_.enter_to_end(); }
+
+  Workplace& place() { return place_; }
+  Report grid() { return {shape_of(setup_.grid.extent()), settings_from(place_.options())}; }
+
+  void forward(const InputArray& volume, const Output& projections) {
+    Array& scan = scan_.value();
+    place_.world().agree([&] {
+      copy_in(checked(volume, setup_.grid.extent(), "the volume").part(problem().share().slab),
+              volume_.value(), 0);
+    });
+    ResultArray result(place_, projections);
+    result.reserve(setup_.geometry().extent());
+    projector_->forward(volume_.value(), scan, {});
+    if (scan.extent() == result.extent() && place_.world().size() == 1) {
+      scan.read(place_.backend(), scan.whole(), result.data());
+    } else {
+      result.zero({0, result.extent().planes});
+      problem().for_each_owned_run(scan.whole().planes, [&](Block run, Index offset) {
+        scan.read(place_.backend(), run, result.data() + offset);
+      });
+    }
+    result.add_up();
+  }
+
+  void back(const InputArray& projections, const Output& volume) {
+    place_.world().agree([&] {
+      const StridedArray whole = checked(projections, setup_.geometry().extent(), "the scan");
+      Index position = 0;
+      for (const Range views : problem().share().views) {
+        copy_in(whole.part(views, problem().share().rows), scan_.value(), position);
+        position += views.size();
+      }
+    });
+    ResultArray result(place_, volume);
+    result.reserve(setup_.grid.extent());
+    problem().store().fill(volume_.value(), 0);
+    projector_->back(kAllViews, scan_.value(), volume_.value(), {}, {});
+    problem().hand_over(
+        volume_.value(), [&](Index first, const StridedArray& slices) { result.put(first, slices); },
+        result.is_on_device());
+    result.share_slices();
+  }
+
+ private:
+  DistributedProblem& problem() { return problem_.value(); }
+
+  StridedArray checked(const InputArray& array, Extent wanted, const std::string& name) const {
+    if (array.shape != shape_of(wanted))
+      throw InputError("{} has the shape ({}). Give one of ({})", name, fmt::join(array.shape, ", "),
+                       fmt::join(shape_of(wanted), ", "));
+    return place_.input(array, name);
+  }
+
+  void copy_in(const StridedArray& from, Array& to, Index first_plane) {
+    Backend& backend = place_.backend();
+    if (from.extent.size() == 0) return;
+    bool is_finite = true;
+    if (float* resident = to.resident(to.planes({first_plane, first_plane + 1}))) {
+      from.copy_to(backend, resident);
+      is_finite = all_finite(backend, resident, from.extent);
+    } else {
+      std::vector<float> plane(from.extent.plane_size());
+      for (Index i = 0; i < from.extent.planes && is_finite; ++i) {
+        from.part({i, i + 1}).copy_to_host(backend, plane.data());
+        is_finite = all_finite(plane);
+        to.write(backend, to.planes(Range{i, i + 1}.shifted(first_plane)), plane.data());
+        backend.synchronize();
+      }
+    }
+    if (!is_finite)
+      throw InputError("the array to be projected holds a value that is not finite. Replace it");
+  }
+
+  Workplace place_;
+  Setup setup_;
+  std::optional<SharedPlanner> planner_;
+  std::optional<DistributedProblem> problem_;
+  std::optional<Array> volume_;
+  std::optional<Array> scan_;
+  Operator* projector_ = nullptr;
+};
+
+}  // namespace
+
+struct ProjectorPair::State {
+  Shape scan;
+  Settings settings;
+  Context context;
+  Report grid{};
+  std::unique_ptr<PlannedPair> planned{};
+
+  /// A failure may leave an exchange half done, so it ends the plan, and the next call makes another.
+  void run(const std::function<void(PlannedPair&)>& work) {
+    Call::run(context, [&](Call& call) {
+      auto in_use = planned ? std::move(planned) : std::make_unique<PlannedPair>(call, scan, settings);
+      in_use->place().enter(call);
+      work(*in_use);
+      in_use->place().finish();
+      planned = std::move(in_use);
+    });
+  }
+};
+
+ProjectorPair::ProjectorPair(const Shape& scan, const Settings& settings, const Context& context)
+    : state_(std::make_unique<State>(State{scan, settings, context})) {
+  state_->run([&](PlannedPair& pair) {
+    state_->grid = pair.grid();
+    state_->context.device = pair.place().session().device();
+  });
+}
+
+ProjectorPair::ProjectorPair(ProjectorPair&&) noexcept = default;
+ProjectorPair& ProjectorPair::operator=(ProjectorPair&&) noexcept = default;
+ProjectorPair::~ProjectorPair() = default;
+
+const Report& ProjectorPair::grid() const { return state_->grid; }
+
+void ProjectorPair::forward(const InputArray& volume, const Output& projections) {
+  state_->run([&](PlannedPair& pair) { pair.forward(volume, projections); });
+}
+
+void ProjectorPair::back(const InputArray& projections, const Output& volume) {
+  state_->run([&](PlannedPair& pair) { pair.back(projections, volume); });
+}
+
+}  // namespace strata

@@ -1,0 +1,30 @@
+// Lets the program that calls the library stop a long computation, as Python does on Ctrl-C.
+#pragma once
+
+#include <functional>
+
+#include "core/profile.hpp"
+
+namespace strata {
+
+/// While it lives, check_interrupt() on its thread asks `wants_stop` some twenty times a second.
+class Interruptible {
+ public:
+  explicit Interruptible(std::function<bool()> wants_stop);
+  Interruptible(const Interruptible&) = delete;
+  Interruptible& operator=(const Interruptible&) = delete;
+  ~Interruptible();
+
+ private:
+  friend void check_interrupt();
+
+  std::function<bool()> wants_stop_;
+  Interruptible* outer_;
+  Stopwatch since_asked_;
+};
+
+bool is_interruptible();
+/// Throws Interrupted if a stop is wanted.
+void check_interrupt();
+
+}  // namespace strata

@@ -1,0 +1,94 @@
+#include "filters/shell_correlation.hpp"
+
+#include "filters/spectrum.hpp"
+
+namespace strata {
+namespace {
+
+/// Shells are one step of the coarsest axis wide. An axis of one voxel has no steps.
+Index steps_per_cycle(Extent volume) {
+  Index steps = 0;
+  for (const Index side : {volume.planes, volume.rows, volume.columns}) {
+    if (side > 1) steps = steps == 0 ? side : lesser(steps, side);
+  }
+  return greater<Index>(steps, 1);
+}
+
+/// Where a shell of `count` voxels holds half a bit for each (van Heel and Schatz, 2005).
+double half_bit_threshold(double count) {
+  const double root = std::sqrt(greater(count, 1.));
+  return (0.2071 + 1.9102 / root) / (1.2071 + 0.9102 / root);
+}
+
+CorrelationCurve curve_of(const std::vector<ShellSums>& shells, double width) {
+  CorrelationCurve curve;
+  double last_margin = 0;
+  for (const ShellSums& shell : shells) {
+    const double power = std::sqrt(shell.first * shell.second);
+    if (!std::isfinite(power))
+      throw AgreedError("a volume holds a value that is not finite, or is too large. Replace it",
+                        ExitStatus::bad_input);
+    curve.frequency.push_back(static_cast<double>(curve.frequency.size()) * width);
+    curve.correlation.push_back(power > 0 ? shell.cross / power : 0);
+    curve.threshold.push_back(half_bit_threshold(shell.count));
+    // The first shell is only the mean.
+    if (curve.frequency.size() == 1) continue;
+    const double margin = curve.correlation.back() - curve.threshold.back();
+    if (margin < 0 && !curve.resolution)
+      curve.resolution = 1 / greater(curve.frequency.back() - width * margin / (margin - last_margin), width);
+    last_margin = margin;
+  }
+  return curve;
+}
+
+}  // namespace
+
+CorrelationCurve correlate_shells(const Team& team, Slices first, Slices second) {
+  Backend& backend = team.backend;
+  const Extent volume = first->extent();
+  const SpectrumShape shape{volume, volume, true};
+  Slabs slabs;
+  std::vector<Feed> feeds;
+  team.world.agree([&] {
+    if (const Extent other = second->extent(); other != volume) {
+      throw InputError("the volumes have {} x {} x {} and {} x {} x {} voxels. Give two of one size",
+                       volume.columns, volume.rows, volume.planes, other.columns, other.rows, other.planes);
+    }
+    slabs = plan_slabs(team, volume, 1, [&](Index block) {
+      return 2 * (block * volume.plane_size() + shape.floats(team.world.size(), block));
+    });
+    feeds.emplace_back(backend, std::move(first), slabs.block);
+    feeds.emplace_back(backend, std::move(second), slabs.block);
+  });
+  constexpr auto kForward = LineFft::Direction::forward;
+  Spectrum one(team, shape, slabs);
+  Spectrum other(team, shape, slabs);
+  one.load(feeds[0], kForward);
+  other.load(feeds[1], kForward);
+
+  const double width = 1 / static_cast<double>(steps_per_cycle(volume));
+  std::vector<ShellSums> shells(steps_per_cycle(volume) / 2 + 1);
+  constexpr std::array kTerms{&ShellSums::cross, &ShellSums::first, &ShellSums::second, &ShellSums::count};
+  team.world.agree([&] {
+    Buffer<ShellSums> by_plane(backend, one.batch() * count_of(shells));
+    std::vector<ShellSums> on_host(by_plane.size());
+    for_each_piece(one.own_kx(), one.batch(), [&](Range kx) {
+      const Extent sites{1, kx.size(), count_of(shells)};
+      backend.run(
+          SumShells{
+              {volume, kx.first}, one.open(kx, kForward), other.open(kx, kForward), width, by_plane.data()},
+          sites);
+      backend.copy(on_host.data(), by_plane.data(), sites.size());
+      backend.synchronize();
+      for (Index i = 0; i < sites.size(); ++i) {
+        for (const auto term : kTerms) shells[i % sites.columns].*term += on_host[i].*term;
+      }
+    });
+  });
+  for (ShellSums& shell : shells) {
+    for (const auto term : kTerms) shell.*term = team.world.sum(shell.*term);
+  }
+  return curve_of(shells, width);
+}
+
+}  // namespace strata

@@ -1,0 +1,58 @@
+#include "formats/mrc_file.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <span>
+
+#include "core/error.hpp"
+#include "formats/raw_frames.hpp"
+
+namespace strata {
+namespace {
+
+SampleType type_in(const MrcHeader& header, const std::string& file) {
+  // Bytes are signed since 2014, unless IMOD's flags say otherwise.
+  constexpr std::int32_t kImodStamp = 1146047817;
+  const bool signed_bytes = header.imod_stamp == kImodStamp
+                                ? (header.imod_flags & 1) != 0
+                                : header.version / 10 == 2014 || header.lowest < 0;
+  switch (header.mode) {
+    case 0:
+      return {signed_bytes ? SampleKind::signed_integer : SampleKind::unsigned_integer, 8};
+    case 1:
+      return {SampleKind::signed_integer, 16};
+    case kMrcFloatMode:
+      return {SampleKind::floating, 32};
+    case 6:
+      return {SampleKind::unsigned_integer, 16};
+    case 12:
+      return {SampleKind::floating, 16};
+    default:
+      throw InputError("{} has the MRC mode {}. Save it in mode 0, 1, 2, 6 or 12", file, header.mode);
+  }
+}
+
+}  // namespace
+
+MrcFile open_mrc(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  MrcHeader header;
+  if (!std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header))
+    throw InputError("{} is cut short: it has no whole MRC header. Give a complete file", name);
+  // Old files have no machine stamp, but a width and a mode are small in only one order.
+  const bool swapped = ((header.size[0] | header.mode) >> 16) != 0;
+  const auto words = std::as_writable_bytes(std::span(&header, 1)).first(kMrcStampOffset);
+  for (auto word = words.begin(); swapped && word != words.end(); word += 4) std::reverse(word, word + 4);
+  if (header.axes != std::array{1, 2, 3} && header.axes != std::array{0, 0, 0})
+    throw InputError("{} has its axes in another order than x, y, z. Save it as a stack of images", name);
+
+  // Programs write 1 or 0 where they know no better.
+  const double pixel = double{header.cell[0]} / greater(header.intervals[0], 1);
+  return {header,
+          raw_frames(path, header.extended_bytes < 0 ? -1 : bytes_of<MrcHeader>(1) + header.extended_bytes,
+                     {header.size[2], header.size[1], header.size[0]}, type_in(header, name), swapped),
+          pixel > 0 && pixel != 1 && std::isfinite(pixel) ? std::optional(pixel / kAngstromsPerMillimetre)
+                                                          : std::nullopt};
+}
+
+}  // namespace strata

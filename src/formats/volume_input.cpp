@@ -1,0 +1,130 @@
+#include "formats/volume_input.hpp"
+
+#include "core/error.hpp"
+#include "formats/file_kind.hpp"
+#include "formats/file_series.hpp"
+#include "formats/hdf5_frames.hpp"
+#include "formats/mrc_file.hpp"
+#include "formats/tiff_frames.hpp"
+#include "geometry/validate.hpp"
+#include "io/number_table.hpp"
+#include "io/pipeline.hpp"
+#include "io/tiff.hpp"
+#include "io/zarr.hpp"
+
+namespace strata {
+namespace {
+
+/// The lines KEY=VALUE that Strata puts in the headers of TIFF and MRC files.
+class HeaderNotes {
+ public:
+  HeaderNotes(std::string text, const std::string& file) : text_(std::move(text)) {
+    require_known_format(file, number("strata_format_version").value_or(0));
+  }
+
+  bool are_own() const { return text("strata_format_version").has_value(); }
+  std::optional<std::string> text(const std::string& key) const {
+    for (const char* before : {"\n", " "}) {
+      if (const std::size_t at = text_.find(before + key + "="); at != std::string::npos) {
+        const std::size_t start = at + key.size() + 2;
+        return trimmed(text_.substr(start, text_.find('\n', start) - start), " ");
+      }
+    }
+    return std::nullopt;
+  }
+  std::optional<double> number(const std::string& key) const { return parse_number(text(key).value_or("")); }
+
+ private:
+  std::string text_;
+};
+
+Vec3 centre_from_first_voxel(Vec3 first, double voxel, Extent extent) {
+  return first + voxel * Vec3{middle(extent.columns), middle(extent.rows), middle(extent.planes)};
+}
+
+VolumeInput tiff_volume(const std::filesystem::path& path) {
+  const auto files = std::filesystem::is_regular_file(path) ? std::vector{path} : tiff_files_at(path);
+  if (const auto before = file_before_gap(files))
+    throw InputError("the slices' numbers have a gap after {}. Give a complete series", before->string());
+  VolumeInput volume{tiff_frames(files)};
+  const HeaderNotes notes(
+      Tiff(files.front(), Tiff::Mode::read).tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
+      files.front().string());
+  const auto voxel = notes.number("spacing");
+  if (!notes.are_own() || !voxel) return volume;
+  const Vec3 zero{notes.number("xorigin").value_or(NAN), notes.number("yorigin").value_or(NAN),
+                  notes.number("zorigin").value_or(NAN)};
+  volume.grid = {voxel, centre_from_first_voxel(-*voxel * zero, *voxel, volume.extent()), notes.text("unit"),
+                 notes.text("vunit")};
+  volume.lowest = notes.number("c0").value_or(0);
+  volume.step = notes.number("c1").value_or(1);
+  return volume;
+}
+
+VolumeInput mrc_volume(const std::filesystem::path& path) {
+  const MrcFile file = open_mrc(path);
+  std::string labels;
+  for (const auto& label : file.header.labels) labels.append(1, '\n').append(label.data(), label.size());
+  const HeaderNotes notes(labels, path.string());
+  VolumeInput volume{file.frames, {file.pixel, {}, {}, notes.are_own() ? notes.text("units") : std::nullopt}};
+  if (!file.pixel) return volume;
+  volume.grid.length_unit = "mm";
+  const auto [x, y, z] = file.header.origin;
+  if (notes.are_own())
+    volume.grid.origin =
+        centre_from_first_voxel(Vec3{x, y, z} / kAngstromsPerMillimetre, *file.pixel, volume.extent());
+  return volume;
+}
+
+class PyramidFrames final : public FrameStack {
+ public:
+  explicit PyramidFrames(ZarrLevel level)
+      : FrameStack({level.folder.parent_path().string(), level.extent, {1, 1, level.extent.columns}, {}}),
+        level_(std::move(level)) {}
+
+  void read(Range frames, Range rows, Samples to) const override try {
+    level_.read({frames, rows}, std::get<float*>(to));
+  } catch (const RunError& error) {
+    throw InputError("{}. Restore the pyramid from a copy", error.what());
+  }
+
+ private:
+  ZarrLevel level_;
+};
+
+VolumeInput any_volume(const std::filesystem::path& path, std::optional<std::string>& dataset) {
+  const bool is_folder = std::filesystem::is_directory(path);
+  const FileKind kind = is_folder ? FileKind::tiff : kind_of(path);
+  if (kind == FileKind::tiff || kind == FileKind::mrc) {
+    if (dataset) throw InputError("{} is not HDF5, and has no datasets. Leave out --dataset", path.string());
+    if (!is_folder || !(has_zarr_name(path) || is_own_pyramid(path)))
+      return kind == FileKind::mrc ? mrc_volume(path) : tiff_volume(path);
+    const auto [level, grid] = open_pyramid(path);
+    return {std::make_shared<PyramidFrames>(level), grid};
+  }
+  const hdf5::Reader file = open_input(path);
+  dataset = dataset.value_or(kDataPath);
+  Frames slices = hdf5_frames(file.dataset(*dataset), false);
+  refuse_scan(file, *dataset);
+  return {std::move(slices), read_grid(file, *dataset)};
+}
+
+}  // namespace
+
+void VolumeInput::read(Range planes, float* values) const {
+  slices->read(planes, {0, extent().rows}, values);
+  const std::span all(values, planes.size() * extent().plane_size());
+  if (lowest != 0 || step != 1) {
+    for (float& value : all) value = static_cast<float>(lowest + step * value);
+  }
+  if (!all_finite(all)) throw InputError("{} holds a value that is not finite. Replace it", slices->label);
+}
+
+VolumeInput open_volume(const std::filesystem::path& path, std::optional<std::string>& dataset) {
+  VolumeInput volume = any_volume(path, dataset);
+  const Extent extent = volume.extent();
+  validate(Grid{extent.columns, extent.rows, extent.planes, 1, {}});
+  return volume;
+}
+
+}  // namespace strata

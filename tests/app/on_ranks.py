@@ -1,0 +1,106 @@
+"""Run under mpirun by test_library_ranks.py. Each call on all ranks is compared with NumPy's or a lone rank's."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+
+import filter_references as reference
+import numpy as np
+import pytest
+from mpi4py import MPI
+from support import error, noise
+
+import strata as library
+
+WORLD = MPI.COMM_WORLD
+ALONE = {"backend": sys.argv[2]}
+SHARED = ALONE | {"comm": WORLD, "transport": sys.argv[3]}
+SCAN = noise((30, 17, 21)) + 3
+CONE = {"angles": "0:348", "center": 9.6, "sod": 60, "sdd": 100, "precision": "full"}
+IS_LAST = WORLD.rank == WORLD.size - 1
+
+
+def results():
+    volume = noise((13, 19, 23))
+    assert error(library.filter(volume, gaussian=2.5, **SHARED), reference.gaussian(volume, 2.5)) < 2e-6
+    assert (
+        error(
+            library.filter(volume, rotate=20, bin=3, **SHARED),
+            reference.binned(reference.rotated(volume, 20), 3),
+        )
+        < 2e-6
+    )
+    assert error(library.filter(volume, lowpass=0.3, **SHARED), reference.lowpass(volume, 0.3)) < 2e-6
+    for memory in (None, "90KiB"):
+        spectrum = library.fft(volume, memory=memory, **SHARED)
+        assert error(spectrum, np.fft.fftn(volume)) < 2e-6
+        assert error(library.ifft(spectrum, memory=memory, **SHARED), volume + 0j) < 2e-6
+    other = volume + noise(volume.shape, 1)
+    assert library.fsc(volume, other, **SHARED).correlation == pytest.approx(
+        reference.shell_correlation(volume, other)[0], abs=1e-5
+    )
+    expected = reference.convolved(volume, [-1, 0, 1], 0)
+    assert error(library.filter(volume, out=volume, kernel_z=[-1, 0, 1], **SHARED), expected) < 2e-6
+
+    expected = library.reconstruct(SCAN, iterations=3, **CONE, **ALONE)
+    lone = library.Projector(SCAN.shape, **CONE, **ALONE)
+    for groups in {1, WORLD.size}:
+        assert (
+            error(library.reconstruct(SCAN, iterations=3, view_groups=groups, **CONE, **SHARED), expected)
+            < 1e-5
+        )
+        pair = library.Projector(SCAN.shape, view_groups=groups, **CONE, **SHARED)
+        assert error(pair.forward(expected), lone.forward(expected)) < 1e-5
+        assert error(pair.back(SCAN), lone.back(SCAN)) < 1e-5
+    loaded = library.load_scan("scan.h5", rings="all", **SHARED)
+    assert error(loaded.projections, library.load_scan("scan.h5", rings="all", **ALONE).projections) < 1e-6
+    # Halves of the ranks make different calls.
+    sigma = 1 + WORLD.rank % 2
+    result = library.filter(other, gaussian=sigma, comm=WORLD.Split(WORLD.rank % 2), **ALONE)
+    assert error(result, reference.gaussian(other, sigma)) < 2e-6
+
+
+def failures():
+    with pytest.raises(library.InputError, match="different settings"):
+        library.reconstruct(SCAN, iterations=2 + IS_LAST, **CONE, **SHARED)
+    with pytest.raises(library.InputError, match="non-finite"):
+        library.reconstruct(SCAN * (np.nan if IS_LAST else 1), **CONE, **SHARED)
+    # Python finds these on one rank, before the library is reached.
+    with pytest.raises(library.InputError, match="three axes"):
+        library.reconstruct(SCAN[0] if IS_LAST else SCAN, **CONE, **SHARED)
+    with pytest.raises(library.InputError, match="flat list"):
+        library.filter(SCAN, kernel=[[1]] if IS_LAST else [1], **SHARED)
+    with pytest.raises(library.InputError, match="does not fit"):
+        library.filter(SCAN, out=SCAN[1:] if IS_LAST else None, **SHARED)
+    with pytest.raises(library.InputError, match="communicator is null"):
+        library.filter(SCAN, comm=MPI.COMM_NULL)
+    pair = library.Projector(SCAN.shape, **CONE, **SHARED)
+    with pytest.raises(library.InputError, match="Give one of"):
+        pair.back(SCAN[1:] if IS_LAST else SCAN)
+    with pytest.raises(library.InputError, match="three axes"):
+        pair.back(SCAN[0] if IS_LAST else SCAN)
+    assert pair.back(SCAN).min() >= 0
+
+    for groups, everywhere in ((1, False), (WORLD.size, False), (1, True)):
+        settings = CONE | SHARED | {"view_groups": groups}
+        expected = library.reconstruct(SCAN, iterations=2, **settings)
+        if IS_LAST or everywhere:
+            threading.Timer(0.4, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            library.reconstruct(SCAN, iterations=1_000_000, **settings)
+        settle()
+        assert error(library.reconstruct(SCAN, iterations=2, **settings), expected) < 1e-6
+
+
+def settle():
+    """A rank may hear of another's interrupt before its own arrives."""
+    with contextlib.suppress(KeyboardInterrupt):
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.join()
+
+
+{"results": results, "failures": failures}[sys.argv[1]]()
+print("passed")
