@@ -6,13 +6,13 @@ strata_layer(test_support
   SOURCES support/backends.cpp support/problems.cpp support/reference_projector.cpp
   USES strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda> GTest::gtest)
 
-add_executable(strata_tests geometry/geometry_test.cpp io/mapped_file_test.cpp io/number_table_test.cpp
-                            kernels/projector_test.cpp kernels/ray_length_test.cpp mpi/decomposition_test.cpp
-                            operators/streaming_test.cpp planning/planner_test.cpp)
+add_executable(strata_tests api/library_test.cpp geometry/geometry_test.cpp io/mapped_file_test.cpp
+                            io/number_table_test.cpp kernels/projector_test.cpp kernels/ray_length_test.cpp
+                            mpi/decomposition_test.cpp operators/streaming_test.cpp planning/planner_test.cpp)
 if(STRATA_HAS_CUDA)
   target_sources(strata_tests PRIVATE kernels/tensor_tiling_test.cpp)
 endif()
-target_link_libraries(strata_tests PRIVATE strata_test_support strata_io strata_planning GTest::gmock GTest::gtest_main)
+target_link_libraries(strata_tests PRIVATE strata_test_support strata_api strata_io strata_planning GTest::gmock GTest::gtest_main)
 gtest_discover_tests(strata_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
 # Open MPI 4 and 5 each have their own switch for more ranks than cores.

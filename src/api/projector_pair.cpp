@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "api/result_array.hpp"
 #include "app/distributed_problem.hpp"
 #include "io/pipeline.hpp"
@@ -52,7 +54,8 @@ class PlannedPair {
     ResultArray result(place_, projections);
     result.reserve(setup_.geometry().extent());
     projector_->forward(volume_.value(), scan, {});
-    if (scan.extent() == result.extent() && place_.world().size() == 1) {
+    const bool is_in_order = std::ranges::is_sorted(problem().share().views, {}, &Range::first);
+    if (is_in_order && scan.extent() == result.extent() && place_.world().size() == 1) {
       scan.read(place_.backend(), scan.whole(), result.data());
     } else {
       result.zero({0, result.extent().planes});

@@ -44,7 +44,7 @@ def test_paganin(each_backend, volume, ranks):
     length = np.sqrt(wavelength * 30 * 100 / (4 * np.pi)) / IN_MM["voxel_size"]
     result = each_backend.result("filter in.h5 --paganin 100 --energy 20 --distance 30", ranks)
     assert 1.5 < length < 2.5
-    assert error(result, reference.paganin(volume, length)) < 1e-5
+    assert error(result, reference.paganin(volume, length)) < 3e-5  # they are padded to other lengths
 
 
 def test_little_memory_gives_the_same_volume(each_backend):

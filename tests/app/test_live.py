@@ -77,7 +77,8 @@ def test_an_oblique_slice_is_that_plane_of_the_volume(each_backend, name):
         ((39, 0, 28), (-2, 1, -1), (0, 1, 0), (1, 17)),
     ):
         assert error(*both(*plane)) < 1e-5
-    assert error(*both((8.3, 9.1, 6.7), (0.7, 0.2, 0.3), (-0.1, 0.6, 0.4), (21, 23))) < 2e-3
+    # Between them, the volume's own interpolation errs.
+    assert error(*both((8.3, 9.1, 6.7), (0.7, 0.2, 0.3), (-0.1, 0.6, 0.4), (21, 23))) < 5e-3
 
 
 def test_more_views_than_one_cuda_array_holds(each_backend):

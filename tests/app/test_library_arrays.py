@@ -1,4 +1,4 @@
-"""Arrays of PyTorch, and of any other library that speaks DLPack."""
+"""Arrays of PyTorch and CuPy, and of any other library that speaks DLPack."""
 
 import runpy
 
@@ -62,6 +62,27 @@ def test_tensors_stay_on_their_device(each_backend, torch):
     )
     assert library.filter(tensor, out=tensor, gaussian=1) is tensor
     assert error(tensor.cpu().numpy(), library.filter(SCAN, gaussian=1)) < 1e-6
+
+
+def test_cupy_arrays_stay_on_the_device(cuda):
+    cupy = pytest.importorskip("cupy", reason="CuPy is not installed")
+    array = cupy.asarray(SCAN)
+    for call in (
+        lambda array: library.reconstruct(array, iterations=2, **CONE),
+        lambda array: library.filter(array, gaussian=1),
+        library.fft,
+    ):
+        for same in (array, cupy.pad(array, 1)[1:-1, 1:-1, 1:-1], cupy.asfortranarray(array.astype(float))):
+            assert error(call(same).get(), call(SCAN)) < 1e-5
+    assert library.filter(array, out=array, gaussian=1) is array
+
+
+def test_jax_arrays_give_numpy_arrays(each_backend, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax", reason="JAX is not installed")
+    result = library.filter(jax.device_put(SCAN, jax.devices(each_backend.backend)[0]), gaussian=1)
+    assert isinstance(result, np.ndarray)
+    assert error(result, library.filter(SCAN, gaussian=1)) < 1e-6
 
 
 def test_no_bulk_data_goes_through_the_host(cuda, torch):
