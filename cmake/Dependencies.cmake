@@ -32,6 +32,7 @@ else()
   target_link_libraries(strata_kokkos_library INTERFACE Kokkos::kokkos)
 endif()
 
+set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
 set(STRATA_HAS_CUDA ${STRATA_CUDA})
 if(STRATA_CUDA STREQUAL "AUTO")
   include(CheckLanguage)

@@ -12,7 +12,7 @@ files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$venv/bin/ruff" check --quiet .
 "$venv/bin/ruff" format --quiet --check .
-files '*.py' ':!tests' | xargs -0 --no-run-if-empty "$venv/bin/mypy" --strict --ignore-missing-imports
+files '*.py' '*.pyi' ':!tests' | xargs -0 --no-run-if-empty "$venv/bin/mypy" --strict --ignore-missing-imports
 
 # Most of clang-tidy's time goes to the libraries' headers, so it reads each folder's sources as one file. The analyser
 # looks into the sources that a file of this name includes.

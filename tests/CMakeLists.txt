@@ -1,5 +1,5 @@
 find_package(GTest REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Python REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 strata_layer(test_support
@@ -32,7 +32,7 @@ target_link_libraries(strata_read_inputs PRIVATE strata_app)
 file(GLOB command_tests CONFIGURE_DEPENDS app/test_*.py)
 foreach(file ${command_tests})
   get_filename_component(name ${file} NAME_WE)
-  add_test(NAME Commands.${name} COMMAND ${Python3_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${file})
+  add_test(NAME Commands.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${file})
   set_tests_properties(Commands.${name} PROPERTIES TIMEOUT 1200
     ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;STRATA=$<TARGET_FILE:strata>;STRATA_READ_INPUTS=$<TARGET_FILE:strata_read_inputs>;MPIEXEC=${MPIEXEC_EXECUTABLE};${mpi_environment}")
 endforeach()

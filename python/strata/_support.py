@@ -89,7 +89,7 @@ def converted(array: Array, dtype: str, dense: bool) -> Array:
         array = array.float() if dtype == "float32" else array.cfloat()
         return array.contiguous() if dense else array
     if isinstance(array, np.ndarray):
-        return np.require(array, dtype, "AC" if dense else "A")
+        return np.require(array, dtype, ["A", "C"] if dense else ["A"])
     if dense:
         return array.astype(dtype, order="C", copy=False)
     return array if str(array.dtype) == dtype else array.astype(dtype)

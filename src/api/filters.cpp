@@ -34,9 +34,9 @@ SliceSink sink_for(Workplace& place, ResultArray& result, const StridedArray& vo
     if (overlaps && !(volume.data == result.data() && volume.is_dense() && extent == result.extent()))
       throw InputError("the output overlaps the volume. Give the volume itself, or an array apart from it");
   });
-  const bool is_resident = !overlaps && result.is_on_device() != place.backend().computes_on_host();
+  const bool is_resident = result.is_on_device() != place.backend().computes_on_host();
   return {[&result](Index first, const StridedArray& slices) { result.put(first, slices); },
-          is_resident ? result.data() : nullptr};
+          is_resident ? result.data() : nullptr, overlaps};
 }
 
 void transform_array(LineFft::Direction direction, const InputArray& input, const Output& output,

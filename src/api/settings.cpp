@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace strata {
 namespace {
@@ -51,26 +52,16 @@ Options options_from(const Settings& settings, const CallKeys& keys) {
   return options;
 }
 
-Settings settings_from(Options options) {
+Settings settings_from(const Options& options) {
   Settings settings;
-  for (const OptionSpec& spec : option_table(options)) {
-    if (!spec.is_stored() || spec.is_positional() || options.array(spec.name) ||
-        options.lists.contains(spec.name))
-      continue;
-    std::string key = spec.name;
-    std::ranges::replace(key, '-', '_');
-    std::visit(
-        [&]<class T>(const T* value) {
-          if constexpr (std::is_same_v<T, bool>) {
-            if (*value) settings[key] = true;
-          } else if constexpr (requires { value->has_value(); }) {
-            if (*value) settings[key] = **value;
-          } else if (!value->empty()) {
-            settings[key] = std::vector<double>(value->begin(), value->end());
-          }
-        },
-        spec.target);
-  }
+  for_each_stored(options, [&]<class T>(const OptionSpec& spec, const T& value) {
+    if (spec.is_positional() || options.array(spec.name) || options.lists.contains(spec.name)) return;
+    if constexpr (kIsList<T>) {
+      settings[underscored(spec.name)] = std::vector<double>(value.begin(), value.end());
+    } else {
+      settings[underscored(spec.name)] = value;
+    }
+  });
   return settings;
 }
 

@@ -20,6 +20,6 @@ struct CallKeys {
 Options options_from(const Settings& settings, const CallKeys& keys);
 
 /// Those that shape the result, with `_` in their names. Lists and arrays are left out.
-Settings settings_from(Options options);
+Settings settings_from(const Options& options);
 
 }  // namespace strata

@@ -46,24 +46,17 @@ std::vector<std::string> words_of(const toml::node& node, const std::string& whe
   return words;
 }
 
-toml::table stored_table(Options& options) {
+toml::table stored_table(const Options& options) {
   toml::table deck;
-  for (const OptionSpec& spec : option_table(options)) {
-    if (!spec.is_stored()) continue;
-    std::visit(
-        [&]<class T>(const T* value) {
-          if constexpr (std::is_same_v<T, bool>) {
-            if (*value) deck.insert(spec.name, true);
-          } else if constexpr (requires { value->has_value(); }) {
-            if (*value) deck.insert(spec.name, **value);
-          } else if (!value->empty()) {
-            toml::array list;
-            for (const auto number : *value) list.push_back(number);
-            deck.insert(spec.name, std::move(list));
-          }
-        },
-        spec.target);
-  }
+  for_each_stored(options, [&]<class T>(const OptionSpec& spec, const T& value) {
+    if constexpr (kIsList<T>) {
+      toml::array list;
+      for (const auto number : value) list.push_back(number);
+      deck.insert(spec.name, std::move(list));
+    } else {
+      deck.insert(spec.name, value);
+    }
+  });
   return deck;
 }
 
@@ -89,13 +82,13 @@ void read_deck(const std::filesystem::path& path, Options& options) {
   }
 }
 
-std::string deck_of(Options options) {
+std::string deck_of(const Options& options) {
   std::ostringstream text;
   text << stored_table(options) << '\n';
   return text.str();
 }
 
-std::map<std::string, std::string> settings_of(Options options) {
+std::map<std::string, std::string> settings_of(const Options& options) {
   std::map<std::string, std::string> settings;
   for (const auto& [key, node] : stored_table(options))
     settings.emplace(key.str(), fmt::format("{}", fmt::join(words_of(node, "a setting"), " ")));

@@ -12,9 +12,9 @@ namespace strata {
 void read_deck(const std::filesystem::path& path, Options& options);
 
 /// The deck that repeats a run with these options.
-std::string deck_of(Options options);
+std::string deck_of(const Options& options);
 
 /// The same keys, each with its value as it would be typed.
-std::map<std::string, std::string> settings_of(Options options);
+std::map<std::string, std::string> settings_of(const Options& options);
 
 }  // namespace strata

@@ -155,4 +155,27 @@ std::string option_name(const std::string& key);
 /// The options of `options.command`, pointing into `options`.
 std::vector<OptionSpec> option_table(Options& options);
 
+template <class T>
+inline constexpr bool kIsList =
+    std::is_same_v<T, std::vector<Index>> || std::is_same_v<T, std::vector<double>>;
+
+/// Calls `visit(spec, value)` for each stored option that is set.
+template <class Visit>
+void for_each_stored(Options options, Visit visit) {
+  for (const OptionSpec& spec : option_table(options)) {
+    if (!spec.is_stored()) continue;
+    std::visit(
+        [&]<class T>(const T* value) {
+          if constexpr (std::is_same_v<T, bool>) {
+            if (*value) visit(spec, true);
+          } else if constexpr (requires { value->has_value(); }) {
+            if (*value) visit(spec, **value);
+          } else if (!value->empty()) {
+            visit(spec, *value);
+          }
+        },
+        spec.target);
+  }
+}
+
 }  // namespace strata

@@ -35,6 +35,11 @@ std::string lower_case(std::string text) {
   return text;
 }
 
+std::string underscored(std::string name) {
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
 std::string trimmed(const std::string& text, const char* letters) {
   const std::size_t first = text.find_first_not_of(letters);
   return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(letters) + 1 - first);

@@ -18,6 +18,9 @@ std::string counted(Index count, const std::string& noun);
 
 std::string lower_case(std::string text);
 
+/// An option's name as HDF5, JSON and the libraries have it.
+std::string underscored(std::string name);
+
 /// Without any of `letters` at its ends.
 std::string trimmed(const std::string& text, const char* letters);
 

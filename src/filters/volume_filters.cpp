@@ -80,7 +80,10 @@ void apply_filters(const Team& team, const VolumeFilters& filters, Slices source
   Backend& backend = team.backend;
   const Extent volume = source->extent();
   const auto shape = spectrum_for(filters, volume);
-  const bool makes_in_place = sink.resident != nullptr && !shape && filters.bin.size() == 1;
+  // Of two stages or more, the last reads a buffer, and so may write over the source.
+  const Index stages = count_of(filters.kernels) + (filters.rotation ? 1 : 0);
+  const bool makes_in_place =
+      sink.resident != nullptr && !shape && filters.bin.size() == 1 && (!sink.is_source || stages > 1);
   Slabs slabs;
   std::optional<Feed> feed;
   std::optional<Outlet> outlet;

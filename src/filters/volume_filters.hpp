@@ -22,8 +22,9 @@ struct VolumeFilters {
 struct SliceSink {
   /// Of slices in compute memory, in the order of the back end's queue.
   std::function<void(Index first, const StridedArray& slices)> take;
-  /// The whole result, if the slices may be made in place there.
+  /// The whole result, if it is in compute memory, so that slices may be made there.
   float* resident = nullptr;
+  bool is_source = false;  ///< whether `resident` is also what is read
 };
 
 /// Both are collective. They are done with a slice of `source` before they give that of the result.

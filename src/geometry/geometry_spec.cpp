@@ -157,11 +157,7 @@ ResolvedGeometry from_orbit(const GeometrySpec& user, const GeometrySpec& file, 
 
 }  // namespace
 
-std::string OrbitField::key() const {
-  std::string text = name;
-  std::replace(text.begin(), text.end(), '-', '_');
-  return text;
-}
+std::string OrbitField::key() const { return underscored(name); }
 
 ResolvedGeometry resolve_geometry(const GeometrySpec& user, const GeometrySpec& file, Extent scan,
                                   Remarks& remarks) {

@@ -16,25 +16,24 @@ auto crossing_test(const Grid& grid, const Grid& other, const ScanGeometry& geom
 
 }  // namespace
 
-ScanGeometry resampled(ScanGeometry geometry, Sampling sampling, Detector detector) {
-  const auto rows = static_cast<double>(sampling.rows);
-  const auto columns = static_cast<double>(sampling.columns);
-  // From the old middle to the new, in old pixels.
-  const double down = middle(detector.rows * sampling.rows) - middle(geometry.detector.rows);
-  const double across = middle((detector.columns - 2 * sampling.first_column) * sampling.columns) -
-                        middle(geometry.detector.columns);
-  for (View& view : geometry.views)
-    view = {view.source, view.center + across * view.u + down * view.v, columns * view.u, rows * view.v};
-  geometry.detector = detector;
-  return geometry;
-}
-
 ScanGeometry cropped(ScanGeometry geometry, Range rows, Range columns) {
   const double down = static_cast<double>(rows.first) + middle(rows.size()) - middle(geometry.detector.rows);
   const double across =
       static_cast<double>(columns.first) + middle(columns.size()) - middle(geometry.detector.columns);
   for (View& view : geometry.views) view.center = view.center + across * view.u + down * view.v;
   geometry.detector = {columns.size(), rows.size()};
+  return geometry;
+}
+
+ScanGeometry resampled(ScanGeometry geometry, Sampling sampling, Detector detector) {
+  geometry = cropped(
+      std::move(geometry), {0, detector.rows * sampling.rows},
+      Range{0, detector.columns * sampling.columns}.shifted(-sampling.first_column * sampling.columns));
+  for (View& view : geometry.views) {
+    view.u = static_cast<double>(sampling.columns) * view.u;
+    view.v = static_cast<double>(sampling.rows) * view.v;
+  }
+  geometry.detector = detector;
   return geometry;
 }
 

@@ -1,4 +1,4 @@
-"""Run under mpirun by test_library_ranks.py. Each call on all ranks is compared with NumPy's or a lone rank's."""
+"""Run under mpirun by test_library_ranks.py. Each call is compared with NumPy's or a lone rank's."""
 
 import contextlib
 import os

@@ -1,13 +1,15 @@
-// Takes each line of its input as a command's words, and reads and corrects that scan as the command would.
+// Takes each line of its input as a command's words, and reads its scan or volume as the command would.
 // For each it prints "read" or "refused"; anything else is a fault. One process serves thousands of damaged
 // files.
 #include <iostream>
 #include <sstream>
 
 #include "app/command_line.hpp"
+#include "app/filter_options.hpp"
 #include "app/setup.hpp"
 #include "calibrate/find_axis.hpp"
 #include "core/error.hpp"
+#include "formats/volume_input.hpp"
 #include "io/hdf5.hpp"
 #include "io/phantom_file.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
@@ -15,6 +17,9 @@
 
 namespace strata {
 namespace {
+
+/// A header may rightly describe a large array, which the planner would then be asked about.
+constexpr Index kLargest = Index{1} << 22;
 
 void read_inputs_of(const std::string& line, Backend& backend) {
   std::istringstream stream("strata " + line);
@@ -24,14 +29,19 @@ void read_inputs_of(const std::string& line, Backend& backend) {
   for (const std::string& word : words) arguments.push_back(word.c_str());
   Options options = std::get<Options>(parse_command_line(static_cast<int>(words.size()), arguments.data()));
   if (options.phantom) return static_cast<void>(read_phantom(*options.phantom));
+  if (options.command == Command::filter) {
+    const VolumeInput volume = open_volume(options.input.value(), options.dataset);
+    filters_of(options, volume.extent());
+    if (volume.extent().size() > kLargest) return;
+    std::vector<float> values(volume.extent().size());
+    return volume.read({0, volume.extent().planes}, values.data());
+  }
 
   Remarks remarks;
   const Scan scan = open_scan(options);
   if (scan.obstacle) throw InputError("{}", *scan.obstacle);
   Setup setup = setup_for_reading(options, scan, remarks);
   setup.corrections.values = values_of(options, scan, remarks);
-  // A header may rightly describe a large scan, which the planner would then be asked about.
-  constexpr Index kLargest = Index{1} << 22;
   const Scan used = picked(scan, setup.selection.pick);
   if (used.extent().size() > kLargest) return;
   load_whole_scan(used, setup.corrections, setup.binning, backend);

@@ -90,9 +90,8 @@ def test_a_real_scan(each_backend, data):
 @pytest.mark.parametrize("memory", [None, "300KiB"])
 def test_the_projector_equals_the_command_and_is_matched(each_backend, name, memory):
     volume = simulate(each_backend, f"{GRID} {GEOMETRIES[name]}")
-    expected = each_backend.result(
-        f"project scan.h5 --dataset phantom/data --pixel-size 1 {GEOMETRIES[name].replace('--pixel-size 1', '')} --backend cpu"
-    )
+    geometry = "--pixel-size 1 " + GEOMETRIES[name].replace("--pixel-size 1", "")
+    expected = each_backend.result(f"project scan.h5 --dataset phantom/data {geometry} --backend cpu")
     settings = library.load_scan("out.h5").geometry | keywords(GRID) | {"backend": each_backend.backend}
     pair = library.Projector(expected.shape, projector="matched", precision="full", memory=memory, **settings)
     assert (pair.volume_shape, pair.voxel_size, pair.origin) == ((29, 37, 40), 0.5, (0, 0, 0))

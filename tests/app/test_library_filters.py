@@ -56,7 +56,17 @@ def test_a_kernel_that_leaves_nothing_within_a_face_clamps(backend):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"gaussian": 2}, {"kernel_x": [1, 2]}, {"rotate": 9}, {"lowpass": 0.2}], ids=str
+    "settings",
+    [
+        {},
+        {"gaussian": 2},
+        {"kernel_x": [1, 2]},
+        {"rotate": 9},
+        {"lowpass": 0.2},
+        {"rotate": 9, "kernel_y": [1, 2]},
+        {"kernel_x": [1, 2], "kernel_y": [3, 2, 1]},
+    ],
+    ids=str,
 )
 def test_in_place_and_strided(backend, settings):
     volume = noise((60, 17, 19))

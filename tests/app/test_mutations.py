@@ -4,6 +4,7 @@ import os
 import random
 import re
 import select
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -88,6 +89,15 @@ zingers = 0.2\nrings = "all"\nring-width = 3\nbeam-hardening = [1, 0.1]\npaganin
 distance = 5\npixel-size = 0.01\nsize = [4, 4, 4]\nslices = "1:3"
 angles = "0:180"\ncenter = "auto"\nair = "0:2"\n"""
 
+FILTER_DECK = """volume = "format1.zarr"\ngaussian = 1.5\nkernel = "1,2,1"\nkernel-x = [1, 0, -1]\nlowpass = 0.2
+rotate = 30\nbin = 2\npaganin = 10\nenergy = 20\ndistance = 5\nvoxel-size = 0.01\n"""
+
+
+def stored_volumes():
+    shutil.copytree(ROOT / "tests/stored", ".", dirs_exist_ok=True)
+    Path("filter.toml").write_text(FILTER_DECK)
+
+
 # For each file: how it is made, and the command that reads it.
 CASES = {
     "deck.toml": (lambda: text_file("deck.toml", DECK), "inspect --config deck.toml"),
@@ -130,6 +140,11 @@ CASES = {
         lambda: tifffile.imwrite("imagej.tif", COUNTS, imagej=True, truncate=True),
         f"inspect imagej.tif {BEAM}",
     ),
+    "filter.toml": (stored_volumes, "filter --config filter.toml -o out.h5"),
+    "format1.tif": (stored_volumes, "filter format1.tif -o out.h5"),
+    "format1.mrc": (stored_volumes, "filter format1.mrc -o out.h5"),
+    "format1.zarr/.zattrs": (stored_volumes, "filter format1.zarr -o out.h5"),
+    "format1.zarr/0/.zarray": (stored_volumes, "filter format1.zarr -o out.h5"),
 }
 
 

@@ -7,11 +7,18 @@ from pathlib import Path
 import filter_references as reference
 import numpy as np
 import pytest
-from support import GEOMETRIES, GRID, attributes, error, noise, simulate, write_volume
+from support import GEOMETRIES, GRID, ROOT, attributes, error, noise, simulate, write_volume
 
 zarr = pytest.importorskip("zarr", reason="the zarr package is not installed")
 
 IN_MM = {"voxel_size": 0.25, "origin": [1, -2, 3], "length_units": "mm", "units": "1/mm"}
+
+
+def assert_has_its_grid():
+    found = attributes("out.h5")
+    assert found["voxel_size"] == pytest.approx(0.25)
+    assert found["origin"] == pytest.approx(IN_MM["origin"], abs=1e-5)
+    assert (found["length_units"], found["units"]) == ("mm", "1/mm")
 
 
 @pytest.mark.parametrize(("shape", "ranks"), [((131, 135, 261), 1), ((67, 259, 130), 3), ((1, 300, 5), 2)])
@@ -69,10 +76,7 @@ def test_every_format_opens_again_with_its_grid(strata, stored):
     volume = write_volume("in.h5", noise((7, 131, 133)), **IN_MM)
     strata(f"filter in.h5 -o {stored}")
     assert error(strata.result(f"filter {stored.split()[0]}", 2), volume) <= (1e-4 if "bits" in stored else 0)
-    found = attributes("out.h5")
-    assert found["voxel_size"] == pytest.approx(0.25)
-    assert found["origin"] == pytest.approx(IN_MM["origin"], abs=1e-5)
-    assert (found["length_units"], found["units"]) == ("mm", "1/mm")
+    assert_has_its_grid()
 
 
 def test_any_volume_serves_as_a_start_and_for_projection(strata):
@@ -104,3 +108,10 @@ def test_damaged_and_later_pyramids_are_refused(strata):
     refused("0/.zarray", with_keys(shape=[3, 4, -1]), "not a pyramid as")
     refused(".zattrs", lambda text: text[:50], "not a pyramid as")
     refused(".zattrs", with_keys(strata={"strata_format_version": 2}), "format version 2")
+
+
+@pytest.mark.parametrize("extension", ["hdf5", "zarr", "tif", "mrc"])
+def test_volumes_of_format_1_open(strata, extension):
+    volume = strata.result(f"filter {ROOT}/tests/stored/format1.{extension}")
+    assert np.array_equal(volume, np.arange(30).reshape(2, 3, 5))
+    assert_has_its_grid()

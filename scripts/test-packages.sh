@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Builds the wheel and CPack's packages, and uses them. It needs the build folder that scripts/test.sh leaves.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+install_packages git dpkg-dev file
+"$venv/bin/python" -m pytest -q -rs -p no:cacheprovider tests/packages "$@"

@@ -1,0 +1,73 @@
+"""Runs the Python examples in the manual."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support import GEOMETRIES, GRID, MPIEXEC, ROOT, error, read, simulate
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def after(example, **names):
+    exec(example, names)
+    return names
+
+
+SIRT, FORWARD, MLEM = examples("translating.md")
+WHOLE, LIVE, ON_RANKS = examples("python.md")
+
+
+def test_astras_sirt(data):
+    path = data / "astra/cone_circular.h5"
+    sinogram = np.ascontiguousarray(read(path).transpose(1, 0, 2))
+    volume = after(SIRT, sinogram=sinogram, radians=np.arange(60) * np.pi / 30)["volume"]
+    assert error(volume, read(path, "reference/sirt_20")) < 5e-3
+
+
+def test_astras_forward_projection(data):
+    path = data / "astra/cone_helical_tilted.h5"
+    expected = read(path).transpose(1, 0, 2)
+    given = {name: read(path, f"reference/{name}") for name in ("volume", "vectors")}
+    sinogram = after(FORWARD, rows=expected.shape[0], columns=expected.shape[2], **given)["sinogram"]
+    assert error(sinogram, expected) < 5e-3
+
+
+def test_tomopys_mlem(data):
+    projections, theta, expected = (
+        np.load(data / f"tomopy/{name}.npy") for name in ("proj", "angle", "mlem")
+    )
+    dark = np.full(projections.shape[1:], 100.0)
+    given = {"tomo": dark + 1000 * np.exp(-projections / 16), "flat": dark + 1000, "dark": dark}
+    volume = after(MLEM, theta=theta, center=projections.shape[2] / 2, **given)["volume"]
+    assert error(16 * volume, expected) < 0.03
+
+
+@pytest.fixture
+def scan(strata):
+    simulate(strata, f"{GRID} {GEOMETRIES['cone']}")
+
+
+def test_reconstructing(scan):
+    names = after(WHOLE)
+    assert np.linalg.norm(names["misfit"]) < 0.15 * np.linalg.norm(names["scan"].projections)
+    assert names["smooth"].std() < names["volume"].std()
+
+
+def test_live(scan, strata):
+    names = after(LIVE)
+    assert error(names["volume"], strata.result("recon scan.h5 --algorithm fbp")) < 5e-3
+    assert names["image"][30:34, 38:42].mean() == pytest.approx(0.02, rel=0.05)
+
+
+def test_on_ranks(scan, strata):
+    pytest.importorskip("mpi4py", reason="mpi4py is not installed")
+    saving = "volume.tofile(f'{MPI.COMM_WORLD.rank}.raw')"
+    subprocess.run([MPIEXEC, "-n", "2", sys.executable, "-c", ON_RANKS + saving], check=True, timeout=120)
+    assert (
+        error(np.fromfile("1.raw", np.float32), strata.result("recon scan.h5 --iterations 20").ravel()) < 5e-3
+    )

@@ -1,0 +1,125 @@
+"""Builds each package, and uses it away from the checkout. scripts/test-packages.sh runs this."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+RECON = ["recon", "scan.h5", "-o", "volume.h5", "--algorithm", "cgls", "--iterations", "10"]
+FROM_PYTHON = """
+import sys, numpy, strata
+assert strata.__file__.startswith(sys.prefix)
+scan = strata.load_scan("scan.h5")
+volume = strata.reconstruct(scan.projections, algorithm="cgls", iterations=10, **scan.geometry)
+numpy.save("volume.npy", volume)
+print(strata.__version__)
+"""
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
+def run(*command):
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def assert_stands_alone(folder):
+    """Nothing is loaded from the build folder."""
+    programs = [path for path in Path(folder).rglob("*") if path.is_file() and path.name == "strata"]
+    libraries = [*Path(folder).rglob("libstrata.so"), *Path(folder).rglob("strata/_core*.so")]
+    assert programs
+    assert libraries
+    assert f"{BUILD}/" not in run("ldd", *programs, *libraries)
+
+
+def reconstruct_with(program):
+    run(program, "simulate", "-o", "scan.h5", "--size", "48", "48", "12", "--views", "90")
+    run(program, *RECON)
+    with h5py.File("scan.h5") as scan, h5py.File("volume.h5") as result:
+        truth, volume = scan["phantom/data"][()], result["exchange/data"][()]
+    assert np.corrcoef(truth.ravel(), volume.ravel())[0, 1] > 0.9
+    return volume
+
+
+def check_python_package(source):
+    run(sys.executable, "-m", "venv", "venv")
+    run("venv/bin/pip", "install", source)
+    assert_stands_alone("venv")
+    volume = reconstruct_with("venv/bin/strata")
+    version = run("venv/bin/python", "-c", FROM_PYTHON).strip()
+    assert np.load("volume.npy") == pytest.approx(volume, abs=1e-3 * volume.max())
+    assert f"Version: {version}\n" in run("venv/bin/pip", "show", "strata")
+    assert {"py.typed", "_core.pyi"} <= {
+        path.name for path in Path("venv").glob("lib/*/site-packages/strata/*")
+    }
+
+
+def test_the_wheel():
+    # With the same flags as the build folder, a compiler cache serves nearly every file.
+    same_flags = re.findall(
+        r"^(STRATA_(?:CUDA|WARN\w+)):\w+(=\w+)", (BUILD / "CMakeCache.txt").read_text(), re.M
+    )
+    settings = [f"--config-settings=cmake.define.{name}{value}" for name, value in same_flags]
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", *settings, ROOT)
+    (wheel,) = Path().glob("strata-*.whl")
+    check_python_package(wheel)
+
+
+@pytest.mark.skipif(
+    "STRATA_TEST_LARGE" not in os.environ, reason="it compiles all again; set STRATA_TEST_LARGE"
+)
+def test_the_git_url():
+    check_python_package(f"git+{ROOT.as_uri()}")
+
+
+def install_by_cmake():
+    run("cmake", "--install", BUILD, "--prefix", "first")
+    return Path("first").rename("moved")
+
+
+def unpack_archive():
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd())
+    (archive,) = Path().glob("strata-*.tar.gz")
+    run("tar", "xf", archive)
+    return Path(archive.name.removesuffix(".tar.gz"))
+
+
+def unpack_debian_package():
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", Path.cwd(), "-G", "DEB")
+    (package,) = Path().glob("strata*.deb")
+    assert "libhdf5" in run("dpkg-deb", "--field", package, "Depends")
+    run("dpkg-deb", "--extract", package, "root")
+    return Path("root/usr")
+
+
+@pytest.mark.parametrize("install", [install_by_cmake, unpack_archive, unpack_debian_package])
+def test_the_program_and_a_project_that_links_the_library(install):
+    prefix = install().resolve()
+    assert_stands_alone(prefix)
+    reconstruct_with(prefix / "bin/strata")
+    for header in (prefix / "include/strata").iterdir():
+        assert re.fullmatch(
+            r'((<\w+>|"strata/\w+\.hpp") ?)+', " ".join(re.findall("#include (.*)", header.read_text()))
+        )
+
+    run("cmake", "-S", prefix / "share/doc/Strata/examples/cpp", "-B", "own", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", "own")
+    shape = [int(side) for side in run("own/smooth_volume", "scan.h5", "smooth.raw").split()]
+    run(prefix / "bin/strata", "filter", "volume.h5", "-o", "smooth.h5", "--gaussian", "1")
+    with h5py.File("smooth.h5") as file:
+        expected = file["exchange/data"][()]
+    assert np.fromfile("smooth.raw", np.float32).reshape(shape) == pytest.approx(
+        expected, abs=1e-3 * expected.max()
+    )
