@@ -6,6 +6,7 @@ target_compile_definitions(strata_settings INTERFACE $<$<BOOL:${STRATA_HAS_CUDA}
                                                      $<$<BOOL:${STRATA_HAS_NCCL}>:STRATA_HAS_NCCL>)
 target_compile_options(strata_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>" # it takes a unity build's sources for headers
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 if(STRATA_WARNINGS_AS_ERRORS)
   target_compile_options(strata_settings INTERFACE

@@ -3,6 +3,9 @@ strata_layer(kernels
           common/slicewise.cpp common/tiling.cpp
   USES strata_geometry Threads::Threads)
 
+# The back ends are compiled file by file, since their speed depends on what is inlined.
+set(CMAKE_UNITY_BUILD OFF)
+
 strata_layer(kokkos
   SOURCES kokkos/general_projector.cpp kokkos/host_convolution.cpp kokkos/host_fft.cpp kokkos/host_transpose.cpp
           kokkos/kokkos_backend.cpp kokkos/slicewise_projector.cpp

@@ -26,7 +26,8 @@ while IFS= read -r -d '' source; do
 done < <(files '*.cpp')
 cp .clang-tidy build/lint
 cp tests/.clang-tidy build/lint/tests
-mapfile -t flags < <(grep -oE -- ' -(I|D|isystem |std=)[^ ]+' build/compile_commands.json | tr -d ' ' | sort -u)
+mapfile -t flags < <(grep -oE -- ' -(I|D|isystem |std=)[^ ]+' build/compile_commands.json | tr -d ' ' | sort -u |
+  grep -v NB_BUILD) # that is for nanobind's own sources
 # The analyser's deep mode spends most of its time within the libraries.
 find build/lint -name UnifiedSource.cpp -printf '%s %p\n' | sort -rn | cut -d ' ' -f 2 |
   xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" -Xclang -analyzer-config -Xclang mode=shallow \

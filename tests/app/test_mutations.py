@@ -89,8 +89,8 @@ zingers = 0.2\nrings = "all"\nring-width = 3\nbeam-hardening = [1, 0.1]\npaganin
 distance = 5\npixel-size = 0.01\nsize = [4, 4, 4]\nslices = "1:3"
 angles = "0:180"\ncenter = "auto"\nair = "0:2"\n"""
 
-FILTER_DECK = """volume = "format1.zarr"\ngaussian = 1.5\nkernel = "1,2,1"\nkernel-x = [1, 0, -1]\nlowpass = 0.2
-rotate = 30\nbin = 2\npaganin = 10\nenergy = 20\ndistance = 5\nvoxel-size = 0.01\n"""
+FILTER_DECK = """volume = "format1.zarr"\ngaussian = 1.5\nkernel = "1,2,1"\nkernel-x = [1, 0, -1]
+lowpass = 0.2\nrotate = 30\nbin = 2\npaganin = 10\nenergy = 20\ndistance = 5\nvoxel-size = 0.01\n"""
 
 
 def stored_volumes():

@@ -45,11 +45,12 @@ def assert_stands_alone(folder):
 
 
 def reconstruct_with(program):
-    run(program, "simulate", "-o", "scan.h5", "--size", "48", "48", "12", "--views", "90")
+    Path("phantom.txt").write_text("0.02 0 0 0 18 14 9 20\n0.03 6 -4 1 5 5 5\n")
+    run(program, "simulate", "-o", "scan.h5", "--phantom", "phantom.txt", "--size", "48", "48", "24")
     run(program, *RECON)
     with h5py.File("scan.h5") as scan, h5py.File("volume.h5") as result:
         truth, volume = scan["phantom/data"][()], result["exchange/data"][()]
-    assert np.corrcoef(truth.ravel(), volume.ravel())[0, 1] > 0.9
+    assert np.linalg.norm(volume - truth) < 0.15 * np.linalg.norm(truth)
     return volume
 
 
@@ -67,12 +68,16 @@ def check_python_package(source):
 
 
 def test_the_wheel():
-    # With the same flags as the build folder, a compiler cache serves nearly every file.
-    same_flags = re.findall(
-        r"^(STRATA_(?:CUDA|WARN\w+)):\w+(=\w+)", (BUILD / "CMakeCache.txt").read_text(), re.M
+    # CUDA would double the time. The git URL takes the default.
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "--no-deps",
+        "--config-settings=cmake.define.STRATA_CUDA=OFF",
+        ROOT,
     )
-    settings = [f"--config-settings=cmake.define.{name}{value}" for name, value in same_flags]
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", *settings, ROOT)
     (wheel,) = Path().glob("strata-*.whl")
     check_python_package(wheel)
 
