@@ -38,13 +38,15 @@ __global__ __launch_bounds__(kAcrossThreads) void convolve_across_rows(Convoluti
   if (inner >= job.inner) return;
   const int done = blockIdx.x % runs * kAcrossOutputs;
   const int first = static_cast<int>(job.wanted.first) + done;
+  const int count = static_cast<int>(job.wanted.end) - first;
   const int start = first - job.before;
   const float* from = job.from + outer * job.slots * job.inner + inner;
   const int first_source = clamped(start, 0, job.length - 1);
   const int lap = first_source - first_source % job.slots;
 
   float sums[kAcrossOutputs] = {};
-  if (start >= 0 && start + job.taps + kAcrossOutputs - 1 <= min(job.length, lap + job.slots)) {
+  if (count >= kAcrossOutputs && start >= 0 &&
+      start + job.taps + kAcrossOutputs - 1 <= min(job.length, lap + job.slots)) {
     const float* next = from + (start - lap) * job.inner;
     slide_taps(
         job,
@@ -60,13 +62,12 @@ __global__ __launch_bounds__(kAcrossThreads) void convolve_across_rows(Convoluti
         [&](int i) {
           const int source = job.source_of(start + i);
           const int slot = source - lap < job.slots ? source - lap : source - lap - job.slots;
-          // Only outputs that are not wanted read further than one lap.
-          return source < 0 || slot >= job.slots ? 0 : __ldg(from + slot * job.inner);
+          // The ring holds only what the wanted outputs reach.
+          return source < 0 || i >= count + job.taps - 1 ? 0 : __ldg(from + slot * job.inner);
         },
         sums);
   }
   float* to = job.to + (outer * job.wanted.size() + done) * job.inner + inner;
-  const int count = static_cast<int>(job.wanted.end) - first;
 #pragma unroll
   for (int i = 0; i < kAcrossOutputs; ++i, to += job.inner) {
     if (i < count) *to = job.scale_at(first + i) * sums[i];

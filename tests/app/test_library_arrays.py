@@ -87,8 +87,8 @@ def test_jax_arrays_give_numpy_arrays(each_backend, monkeypatch):
 
 def test_no_bulk_data_goes_through_the_host(cuda, torch):
     scan = torch.rand(128, 128, 128, device="cuda")
-    # Views a quarter turn apart share their tables, which would otherwise rival so small a scan.
-    settings = {"angles": "0:357.1875", "center": 63, "sod": 500, "sdd": 900}
+    settings = {"angles": "0:357", "center": 63, "sod": 500, "sdd": 900}
+    library.fft(scan)  # cuFFT uploads 7 MB of its own, once
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         volume = library.filter(library.reconstruct(scan, iterations=2, **settings), gaussian=1, lowpass=0.3)
         library.LiveBackProjector(library.Projector(scan.shape, **settings).forward(volume), **settings).back(
