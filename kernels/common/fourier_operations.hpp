@@ -70,10 +70,11 @@ struct SpectrumPlanes {
   Extent lengths;  ///< of the transform, as [z][y][x]
   Index first_kx;
 
-  STRATA_PORTABLE double squared_frequency_in_slice(Index plane, Index ky) const {
+  STRATA_PORTABLE double squared_frequency(Index plane, Index ky, Index kz) const {
     const auto x = frequency_at<double>(first_kx + plane, lengths.columns);
     const auto y = frequency_at<double>(ky, lengths.rows);
-    return x * x + y * y;
+    const auto z = frequency_at<double>(kz, lengths.planes);
+    return x * x + y * y + z * z;
   }
   /// A real volume's spectrum is kept only up to Nyquist's kx, so the planes below that stand for their
   /// mirror images too.
@@ -89,8 +90,7 @@ struct FilterSpectrum : SpectrumPlanes {
   float phase_length;
 
   STRATA_PORTABLE void operator()(Site site) const {
-    const auto z = frequency_at<double>(site.column, lengths.planes);
-    const double squared = squared_frequency_in_slice(site.plane, site.row) + z * z;
+    const double squared = squared_frequency(site.plane, site.row, site.column);
     const float gain = squared > squared_cutoff
                            ? 0
                            : static_cast<float>(copies_of(site.plane)) *
@@ -117,17 +117,21 @@ struct SumShells : SpectrumPlanes {
   ShellSums* sums;
 
   STRATA_PORTABLE void operator()(Site site) const {
-    const Index nz = lengths.planes;
     const auto copies = static_cast<double>(copies_of(site.row));
+    // Each line along the longer of ky and kz crosses the shell in two runs.
+    const bool along_z = lengths.planes >= lengths.rows;
+    const Index lines = along_z ? lengths.rows : lengths.planes;
+    const Index length = along_z ? lengths.planes : lengths.rows;
     ShellSums own;
-    for (Index ky = 0; ky < lengths.rows; ++ky) {
-      const auto first_kz = [&](Index shell) {
+    for (Index line = 0; line < lines; ++line) {
+      const double nearest = squared_frequency(site.row, along_z ? line : 0, along_z ? 0 : line);
+      const auto first_in = [&](Index shell) {
         const double radius = greater(static_cast<double>(shell) - 0.5, 0.) * width;
-        const double z = std::sqrt(greater(radius * radius - squared_frequency_in_slice(site.row, ky), 0.));
-        return lesser(static_cast<Index>(std::ceil(z * static_cast<double>(nz))), nz / 2 + 1);
+        const double along = std::sqrt(greater(radius * radius - nearest, 0.));
+        return lesser(static_cast<Index>(std::ceil(along * static_cast<double>(length))), length / 2 + 1);
       };
-      const auto add = [&](Index kz) {
-        const Index at = 2 * ((site.row * lengths.rows + ky) * nz + kz);
+      const auto add = [&](Index k) {
+        const Index at = 2 * (site.row * lines * length + (along_z ? line * length + k : k * lines + line));
         for (Index part = at; part < at + 2; ++part) {
           own.cross += copies * first[part] * second[part];
           own.first += copies * first[part] * first[part];
@@ -135,9 +139,9 @@ struct SumShells : SpectrumPlanes {
         }
         own.count += copies;
       };
-      for (Index kz = first_kz(site.column), end = first_kz(site.column + 1); kz < end; ++kz) {
-        add(kz);
-        if (kz > 0 && 2 * kz < nz) add(nz - kz);
+      for (Index k = first_in(site.column), end = first_in(site.column + 1); k < end; ++k) {
+        add(k);
+        if (k > 0 && 2 * k < length) add(length - k);
       }
     }
     sums[site.offset] = own;

@@ -1,17 +1,17 @@
 #include "filters/shell_correlation.hpp"
 
+#include <algorithm>
+
 #include "filters/spectrum.hpp"
 
 namespace strata {
 namespace {
 
-/// Shells are one step of the coarsest axis wide. An axis of one voxel has no steps.
+/// Shells are one step of the middle side wide, so that each holds a whole ring, even in a thin volume.
 Index steps_per_cycle(Extent volume) {
-  Index steps = 0;
-  for (const Index side : {volume.planes, volume.rows, volume.columns}) {
-    if (side > 1) steps = steps == 0 ? side : lesser(steps, side);
-  }
-  return greater<Index>(steps, 1);
+  std::array sides{volume.planes, volume.rows, volume.columns};
+  std::ranges::sort(sides);
+  return sides[1] > 1 ? sides[1] : sides[2];
 }
 
 /// Where a shell of `count` voxels holds half a bit for each (van Heel and Schatz, 2005).

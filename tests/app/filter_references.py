@@ -52,7 +52,7 @@ def paganin(volume, length):
 
 def shell_correlation(first, second):
     """Returns the correlation, and the voxels in each shell."""
-    steps = min(side for side in first.shape if side > 1)
+    steps = sorted(first.shape)[1]
     shells = np.floor(frequencies(first.shape) * steps + 0.5).astype(int).ravel()
     a, b = (np.fft.fftn(volume.astype(float)).ravel() for volume in (first, second))
     cross, power_a, power_b, counts = (

@@ -85,10 +85,10 @@ def test_shell_correlation_finds_where_two_volumes_part(each_backend, ranks):
     curve = json.loads(printed)
     expected, counts = reference.shell_correlation(first, second)
     assert curve["correlation"] == pytest.approx(expected, abs=1e-5)
-    assert curve["frequency"] == pytest.approx(np.arange(21) / 41)
+    assert curve["frequency"] == pytest.approx(np.arange(22) / 43)
     root = np.sqrt(counts)
     assert curve["threshold"] == pytest.approx((0.2071 + 1.9102 / root) / (1.2071 + 0.9102 / root))
-    assert curve["resolution"] == pytest.approx(4, rel=0.08)
+    assert 0.25 < 1 / curve["resolution"] < 0.25 + 1.5 / 43  # up to the first shell with no signal
     assert curve["resolution_mm"] == pytest.approx(0.002 * curve["resolution"])
     plot = ElementTree.parse("fsc.svg").getroot()
     assert f"{curve['resolution']:.3g} voxels" in "".join(plot.itertext())

@@ -119,7 +119,9 @@ def test_fourier_transforms(backend, shape):
         )
 
 
-@pytest.mark.parametrize("shape", [(1, 21, 25), (12, 12, 12), (13, 19, 23)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(1, 21, 25), (12, 12, 12), (13, 19, 23), (2, 41, 37), (23, 3, 19)], ids=str
+)
 def test_shell_correlation(backend, shape):
     first = noise(shape)
     second = first + noise(shape, 1)
