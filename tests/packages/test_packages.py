@@ -6,11 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
+from support import ROOT, error, read
 
-ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 RECON = ["recon", "scan.h5", "-o", "volume.h5", "--algorithm", "cgls", "--iterations", "10"]
 FROM_PYTHON = """
@@ -48,9 +47,8 @@ def reconstruct_with(program):
     Path("phantom.txt").write_text("0.02 0 0 0 18 14 9 20\n0.03 6 -4 1 5 5 5\n")
     run(program, "simulate", "-o", "scan.h5", "--phantom", "phantom.txt", "--size", "48", "48", "24")
     run(program, *RECON)
-    with h5py.File("scan.h5") as scan, h5py.File("volume.h5") as result:
-        truth, volume = scan["phantom/data"][()], result["exchange/data"][()]
-    assert np.linalg.norm(volume - truth) < 0.15 * np.linalg.norm(truth)
+    truth, volume = read("scan.h5", "phantom/data"), read("volume.h5")
+    assert error(volume, truth) < 0.15
     return volume
 
 
@@ -60,7 +58,7 @@ def check_python_package(source):
     assert_stands_alone("venv")
     volume = reconstruct_with("venv/bin/strata")
     version = run("venv/bin/python", "-c", FROM_PYTHON).strip()
-    assert np.load("volume.npy") == pytest.approx(volume, abs=1e-3 * volume.max())
+    assert error(np.load("volume.npy"), volume) < 1e-3
     assert f"Version: {version}\n" in run("venv/bin/pip", "show", "strata")
     assert {"py.typed", "_core.pyi"} <= {
         path.name for path in Path("venv").glob("lib/*/site-packages/strata/*")
@@ -123,8 +121,4 @@ def test_the_program_and_a_project_that_links_the_library(install):
     run("cmake", "--build", "own")
     shape = [int(side) for side in run("own/smooth_volume", "scan.h5", "smooth.raw").split()]
     run(prefix / "bin/strata", "filter", "volume.h5", "-o", "smooth.h5", "--gaussian", "1")
-    with h5py.File("smooth.h5") as file:
-        expected = file["exchange/data"][()]
-    assert np.fromfile("smooth.raw", np.float32).reshape(shape) == pytest.approx(
-        expected, abs=1e-3 * expected.max()
-    )
+    assert error(np.fromfile("smooth.raw", np.float32).reshape(shape), read("smooth.h5")) < 1e-3
