@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -65,17 +66,14 @@ def check_python_package(source):
     }
 
 
-def test_the_wheel():
-    # CUDA would double the time. The git URL takes the default.
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "wheel",
-        "--no-deps",
-        "--config-settings=cmake.define.STRATA_CUDA=OFF",
-        ROOT,
-    )
+def test_the_wheel(monkeypatch):
+    # Built beside the build folder and as that was, so that a compiler cache serves nearly every file.
+    cache = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+    monkeypatch.setenv("CMAKE_GENERATOR", cache["CMAKE_GENERATOR"])
+    monkeypatch.setenv("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
+    monkeypatch.setenv("CMAKE_ARGS", f"-DSTRATA_WARNINGS_AS_ERRORS={cache['STRATA_WARNINGS_AS_ERRORS']}")
+    with tempfile.TemporaryDirectory(prefix="build-wheel-", dir=ROOT) as folder:
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", f"--config-settings=build-dir={folder}", ROOT)
     (wheel,) = Path().glob("strata-*.whl")
     check_python_package(wheel)
 
