@@ -122,9 +122,11 @@ struct SumShells : SpectrumPlanes {
     const bool along_z = lengths.planes >= lengths.rows;
     const Index lines = along_z ? lengths.rows : lengths.planes;
     const Index length = along_z ? lengths.planes : lengths.rows;
+    const double of_plane = squared_frequency(site.row, 0, 0);
     ShellSums own;
     for (Index line = 0; line < lines; ++line) {
-      const double nearest = squared_frequency(site.row, along_z ? line : 0, along_z ? 0 : line);
+      const auto across = frequency_at<double>(line, lines);
+      const double nearest = of_plane + across * across;
       const auto first_in = [&](Index shell) {
         const double radius = greater(static_cast<double>(shell) - 0.5, 0.) * width;
         const double along = std::sqrt(greater(radius * radius - nearest, 0.));

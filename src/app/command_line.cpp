@@ -1,6 +1,7 @@
 #include "app/command_line.hpp"
 
 #include <CLI/CLI.hpp>
+#include <set>
 
 #include "app/deck.hpp"
 #include "core/error.hpp"
@@ -12,8 +13,7 @@ namespace {
 std::string flag_of(const OptionSpec& spec) { return spec.is_positional() ? spec.name : "--" + spec.name; }
 
 /// CLI11 only collects the words; OptionSpec::assign gives them meaning.
-void declare(CLI::App& program, const CommandInfo& info) {
-  CLI::App* command = program.add_subcommand(info.name, info.summary);
+void declare_options(CLI::App* command, const CommandInfo& info) {
   command->footer(fmt::format(
       "Defaults are in brackets. An option overrides what the file says.\nExample: {}", info.example));
   command->add_option("--config", "A TOML deck, whose keys are the names of these options; flags win")
@@ -58,7 +58,11 @@ Request parse_command_line(int argc, const char* const* argv) {
   program.get_formatter()->column_width(kHelpColumn);
   program.set_version_flag("--version", fmt::format("strata {}", kVersion));
   program.require_subcommand(0, 1);
-  for (const CommandInfo& info : kCommands) declare(program, info);
+  const std::set<std::string> words(argv, argv + argc);
+  for (const CommandInfo& info : kCommands) {
+    CLI::App* command = program.add_subcommand(info.name, info.summary);
+    if (words.contains(info.name)) declare_options(command, info);  // the others would take most of the time
+  }
   program.footer(
       "'strata COMMAND --help' lists a command's options.\nExit status: 0 done, 2 bad input, 1 failure while "
       "running, 75 stopped early with a checkpoint.");

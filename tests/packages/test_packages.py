@@ -69,6 +69,7 @@ def check_python_package(source):
 def test_the_wheel(monkeypatch):
     # Built beside the build folder and as that was, so that a compiler cache serves nearly every file.
     cache = dict(re.findall(r"^(\w+):\w+=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+    monkeypatch.setenv("CXX", cache["CMAKE_CXX_COMPILER"])
     monkeypatch.setenv("CMAKE_GENERATOR", cache["CMAKE_GENERATOR"])
     monkeypatch.setenv("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
     monkeypatch.setenv("CMAKE_ARGS", f"-DSTRATA_WARNINGS_AS_ERRORS={cache['STRATA_WARNINGS_AS_ERRORS']}")
