@@ -175,25 +175,29 @@ std::uint64_t Communicator::wrapping_sum(std::uint64_t value) const {
   return reduced(value, MPI_UINT64_T, MPI_SUM, *this);
 }
 
-void Communicator::sum_in_place(std::span<float> values) const {
+template <class Real>
+void Communicator::sum_array(std::span<Real> values, MPI_Datatype type) const {
   // MPI copies the data that it reduces, so short chunks also keep its own memory small.
   constexpr Index kReducedChunk = Index{1} << 20;
   constexpr const char* kDoing = "summing an array";
   if (size_ == 1) return;
   for_each_piece({0, count_of(values)}, kReducedChunk, [&](Range chunk) {
-    float* first = &values[chunk.first];
+    Real* first = &values[chunk.first];
     const auto count = static_cast<int>(chunk.size());
     if (!FailureNotifier::is_active())
-      return communicate(
-          kDoing, [&] { return MPI_Allreduce(MPI_IN_PLACE, first, count, MPI_FLOAT, MPI_SUM, handle_); });
+      return communicate(kDoing,
+                         [&] { return MPI_Allreduce(MPI_IN_PLACE, first, count, type, MPI_SUM, handle_); });
     std::ranges::copy(completed(kDoing, std::vector(first, first + count),
-                                [&](std::vector<float>& copy, MPI_Request* request) {
-                                  return MPI_Iallreduce(MPI_IN_PLACE, copy.data(), count, MPI_FLOAT, MPI_SUM,
+                                [&](std::vector<Real>& copy, MPI_Request* request) {
+                                  return MPI_Iallreduce(MPI_IN_PLACE, copy.data(), count, type, MPI_SUM,
                                                         handle_, request);
                                 }),
                       first);
   });
 }
+
+template void Communicator::sum_array(std::span<float>, MPI_Datatype) const;
+template void Communicator::sum_array(std::span<double>, MPI_Datatype) const;
 
 std::string Communicator::broadcast(std::string text, int root) const {
   if (size_ == 1) return text;

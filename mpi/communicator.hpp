@@ -97,7 +97,8 @@ class Communicator {
   Index min(Index value) const { return -max(-value); }
   bool all(bool value) const { return max(Index{value ? 0 : 1}) == 0; }
   std::uint64_t wrapping_sum(std::uint64_t value) const;
-  void sum_in_place(std::span<float> values) const;
+  void sum_in_place(std::span<float> values) const { sum_array(values, MPI_FLOAT); }
+  void sum_in_place(std::span<double> values) const { sum_array(values, MPI_DOUBLE); }
   std::string broadcast(std::string text, int root = 0) const;
   std::vector<Index> gather_all(Index value) const;
   std::vector<std::string> gather_all(const std::string& text) const;
@@ -108,6 +109,9 @@ class Communicator {
  private:
   Communicator() = default;
   explicit Communicator(MPI_Comm handle);
+
+  template <class Real>
+  void sum_array(std::span<Real> values, MPI_Datatype type) const;
 
   MPI_Comm handle_ = MPI_COMM_NULL;
   int rank_ = 0;

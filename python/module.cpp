@@ -150,16 +150,26 @@ Settings settings_of(const nb::dict& given) {
   return settings;
 }
 
-nb::tuple tuple_of(const Report& report) {
+nb::dict dict_of(const Settings& given) {
   const nb::dict settings;
-  for (const auto& entry : report.settings) {
+  for (const auto& entry : given) {
     std::visit(
         [&]<class T>(const T& value) {
           if constexpr (!std::is_same_v<T, InputArray>) settings[entry.first.c_str()] = value;
         },
         entry.second);
   }
-  return nb::make_tuple(report.shape, settings);
+  return settings;
+}
+
+nb::tuple tuple_of(const Report& report) { return nb::make_tuple(report.shape, dict_of(report.settings)); }
+
+nb::tuple tuple_of(const AlignmentReport& report) {
+  const nb::dict constants;
+  for (const auto& [key, estimate] : report.constants)
+    constants[key.c_str()] = nb::make_tuple(estimate.value, estimate.uncertainty, estimate.applied);
+  return nb::make_tuple(dict_of(report.geometry), constants, report.applied,
+                        nb::make_tuple(report.residual_before, report.residual_after), report.views);
 }
 
 InputArray converted(const Floats& array) { return input_of(array); }
@@ -175,9 +185,9 @@ void define(nb::module_& module, const char* name,
                const Input input = converted(given);
                const Output output = output_of(result);
                const Settings settings = settings_of(keywords);
-               Report report{};
+               std::conditional_t<std::is_same_v<Answer, AlignmentReport>, Answer, Report> report{};
                without_gil([&] {
-                 if constexpr (std::is_same_v<Answer, Report>) {
+                 if constexpr (std::is_same_v<Answer, decltype(report)>) {
                    report = call(input, output, settings, context);
                  } else {
                    call(input, output, settings, context);
@@ -222,6 +232,8 @@ void define_module(nb::module_& module) {
   });
   define<Floats, InputArray>(module, "reconstruct", &reconstruct);
   define<nb::bytes, std::string>(module, "reconstruct", &reconstruct);
+  define<Floats, InputArray>(module, "align", &align);
+  define<nb::bytes, std::string>(module, "align", &align);
   define<nb::bytes>(module, "load_scan", &load_scan);
   define<Floats>(module, "filter", &filter);
   define<Floats>(module, "fft", &fft);

@@ -14,11 +14,12 @@ namespace strata {
 ///   `settings` has flats or `values` says otherwise.
 /// @param volume Receives the attenuation in 1/mm, of shape {nz, ny, nx}. It may overlap any input, at the
 ///   cost of a copy of the volume in host memory.
-/// @param settings The options in the groups Reading, Corrections, Geometry, Grid, Solver and Running, except
+/// @param settings The options in the groups Reading, Corrections, Geometry, Alignment, Grid, Solver and
+/// Running, except
 ///   `overwrite` and `trace`. Either `angles` (degrees) or `vectors` is required.
 /// @param context Where the call runs.
 /// @return The volume's shape, and the resolved settings. They include the centre that was found (a detector
-///   column), `voxel_size` (mm) and `origin` (mm).
+///   column), `voxel_size` (mm) and `origin` (mm), and what an alignment found.
 STRATA_API Report reconstruct(const InputArray& projections, const Output& volume, const Settings& settings,
                               const Context& context = {});
 /// Reconstructs a volume from a scan's file. The other parameters and the result are as above, except that

@@ -11,6 +11,7 @@ Bad input raises `InputError`, and a failure while running raises `RuntimeError`
 `warnings` module, and the rest of the log goes to the logger "strata".
 """
 
+from strata._align import Alignment, Estimate, align
 from strata._core import version as __version__
 from strata._filters import ShellCorrelation, fft, filter, fsc, ifft
 from strata._projectors import LiveBackProjector, Projector
@@ -18,12 +19,15 @@ from strata._reconstruct import Scan, load_scan, reconstruct
 from strata._support import InputError
 
 __all__ = [
+    "Alignment",
+    "Estimate",
     "InputError",
     "LiveBackProjector",
     "Projector",
     "Scan",
     "ShellCorrelation",
     "__version__",
+    "align",
     "fft",
     "filter",
     "fsc",

@@ -14,9 +14,8 @@ from strata._support import (
     Result,
     Setting,
     agreed,
-    as_array,
-    as_floats,
     context,
+    scan_and_words,
     words_of,
 )
 
@@ -103,8 +102,8 @@ def reconstruct(
         The number of the GPU to use. The default is the GPU that holds the arrays, or else the current CUDA
         device, or with several ranks, one GPU for each.
     **settings
-        The options of `strata recon` in the groups Reading, Corrections, Geometry, Grid, Solver and Running,
-        except `overwrite` and `trace`. The most used ones are listed below.
+        The options of `strata recon` in the groups Reading, Corrections, Geometry, Alignment, Grid, Solver
+        and Running, except `overwrite` and `trace`. The most used ones are listed below.
 
     Other Parameters
     ----------------
@@ -116,6 +115,12 @@ def reconstruct(
         mm. Give `geometry="parallel"` or `geometry="cone"` with it.
     center : float or "auto"
         The column, from 0, onto which the axis projects. The default is the file's, or else a search.
+    align : {"shifts", "rigid"}
+        Finds each view's shifts from the data first; "rigid" also finds its roll and its angle.
+    calibrate : bool
+        Finds the centre, the detector's roll and the other constants of the orbit from the data first.
+    shifts : array of shape (views, 2) or (views, 4), or str
+        The columns and the rows by which each image lies off, as `align` returns them.
     pixel_size : float
         The detector's pixel size in mm. If it is unknown, all lengths are in pixels.
     sod, sdd : float
@@ -141,14 +146,7 @@ def reconstruct(
         Otherwise it is a NumPy array, or a PyTorch or CuPy array on the same device if `projections` is one.
     """
     with agreed(comm):
-        if isinstance(projections, str | os.PathLike):
-            source, result = os.fsencode(projections), Result(out)
-        else:
-            projections = as_array(projections, "`projections`")
-            if "int" in str(projections.dtype) and settings.get("values") is None:
-                settings["values"] = "counts"
-            source = as_floats(projections, "`projections`")
-            result = Result(out, source)
-        words = words_of(settings)
+        source, words = scan_and_words(projections, settings)
+        result = Result(out, None if isinstance(source, bytes) else source)
     _core.reconstruct(source, result, words, context(comm, device))
     return result.array

@@ -24,6 +24,7 @@ Setting: TypeAlias = bool | SupportsFloat | Path | slice | Sequence[Any] | NDArr
 HOST = -1
 DLPACK_GPUS = (2, 13)  # CUDA's own memory, and managed memory
 INDEX_KEYS = ("use_views", "drop_views", "rows", "columns", "air", "air_rows", "slices", "slabs")
+NUMBERS_FOR_A_VIEW = {"vectors": (12,), "shifts": (2, 4)}
 log = logging.getLogger("strata")
 
 
@@ -176,8 +177,8 @@ def count_of(value: Any) -> int:
 
 def numbers_of(key: str, value: Any) -> Any:
     name = f"'{key}'"
-    per_view = 12 if key == "vectors" else 1
-    _core.check_length(count_of(value) // per_view, name)
+    widths = NUMBERS_FOR_A_VIEW.get(key, ())
+    _core.check_length(count_of(value) // max(widths, default=1), name)
     unmasked(value, name)
     try:
         listed = value.tolist() if hasattr(value, "tolist") else value
@@ -188,14 +189,24 @@ def numbers_of(key: str, value: Any) -> Any:
         ) from None
     if key.replace("-", "_") in INDEX_KEYS and np.asarray(listed).dtype == bool:
         raise InputError(f"{name} is a boolean mask. Give indices, as `numpy.flatnonzero(mask)` does")
-    if numbers.ndim > 1 and not (key == "vectors" and numbers.shape[1:] == (12,)):
-        remedy = "12 numbers for each view" if key == "vectors" else "a flat list"
+    if numbers.ndim > 1 and not (numbers.ndim == 2 and numbers.shape[1] in widths):
+        remedy = " or ".join(map(str, widths)) + " numbers for each view" if widths else "a flat list"
         raise InputError(f"{name} has the shape {numbers.shape}. Give {remedy}")
     return numbers.ravel().tolist()
 
 
 def words_of(settings: Mapping[str, Setting]) -> dict[str, Any]:
     return {key: word_of(key.lower(), value) for key, value in settings.items() if value is not None}
+
+
+def scan_and_words(projections: Array | Path, settings: dict[str, Setting]) -> tuple[Any, dict[str, Any]]:
+    """A scan's path or array as the library takes it, and the settings that go with it."""
+    if isinstance(projections, str | os.PathLike):
+        return os.fsencode(projections), words_of(settings)
+    projections = as_array(projections, "`projections`")
+    if "int" in str(projections.dtype) and settings.get("values") is None:
+        settings = {**settings, "values": "counts"}
+    return as_floats(projections, "`projections`"), words_of(settings)
 
 
 class Result:

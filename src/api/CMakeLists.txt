@@ -1,5 +1,5 @@
 strata_layer(api
-  SOURCES call.cpp call_context.cpp file_probe.cpp filters.cpp gpu_scope.cpp live.cpp load_scan.cpp
+  SOURCES align.cpp call.cpp call_context.cpp file_probe.cpp filters.cpp gpu_scope.cpp live.cpp load_scan.cpp
           projector_pair.cpp reconstruct.cpp result_array.cpp settings.cpp
   PRIVATELY strata_pipeline)
 target_include_directories(strata_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -22,8 +22,7 @@ Report reconstruct_from(const std::string& name, const std::vector<InputArray>& 
     Diagnostics diagnostics;
     call_context.world().collective_try([&] {
       checked = with_checked_solver(call_context.request(), diagnostics);
-      checked.scan.source = {
-          name, projections.empty() ? nullptr : call_context.frames_of(projections.front(), name)};
+      checked.scan.source = call_context.scan_source(name, projections);
     });
     ResultArray result(call_context, volume);
     PlanCache plans(call_context.session());

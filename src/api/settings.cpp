@@ -19,7 +19,10 @@ bool is_mask(const std::vector<double>& list) {
 }
 
 void check_list(const Option& option, const std::vector<double>& list, const std::string& where) {
-  check_list_length(count_of(list) / (option.key == "vectors" ? kNumbersPerView : 1), where);
+  check_list_length(count_of(list) / (option.key == "vectors"  ? kNumbersPerView
+                                      : option.key == "shifts" ? 4
+                                                               : 1),
+                    where);
   if (option.form == "LIST" && is_mask(list))
     throw InputError("{} has only 0s and 1s, as a mask has. Give the numbers of the views", where);
 }
@@ -99,6 +102,8 @@ Settings settings_from(const Config& resolved) {
         },
         setting);
   }
+  if (const auto& shifts = resolved.geometry.shifts; shifts && shifts->list)
+    settings["shifts"] = *shifts->list;
   return settings;
 }
 

@@ -118,6 +118,7 @@ void examine_views(const ScanUnderCheck& subject, Thumbnails probes, std::vector
                  {subject.values != Values::line_integrals, subject.corrects_air, is_plain_circle(spec)},
                  subject.scan, findings);
   if (findings.diagnostics.warnings.size() > warnings) return;  // bad views that stay would break the order
+  if (subject.views_move) return;
   std::vector<Index> good = indices_of({0, views.count()});
   std::erase_if(good, [&](Index place) {
     return std::ranges::binary_search(findings.bad_views, views.numbers[place]);

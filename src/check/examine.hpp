@@ -14,6 +14,7 @@ struct ScanUnderCheck {
   Values values = Values::line_integrals;
   bool values_are_chosen = false;  ///< by the user, who gave them or gave flats
   bool corrects_air = false;
+  bool views_move = false;  ///< whether the views are known to be shifted, and so need not follow one another
 };
 
 /// Which thumbnails to read.

@@ -60,7 +60,7 @@ bool check_neighbours(const ViewSequence& views, const Scan& scan, Diagnostics& 
   if (!(far > usual_structure(probes) / 20)) return true;
   constexpr const char* kRemedy =
       "The images may be out of order, or the sample may have moved. Check the order that 'strata inspect' "
-      "shows, and <<angles>>";
+      "shows, and <<angles>>. If it moved, give <<align=shifts>>";
   if (quantile(steps, 0.9) < radians(6) && median(near) > 0.6 * far &&
       median(tabulate(count - 1, [&](Index i) { return smoothness_between(probes, i, i + 1); })) > 0.6) {
     diagnostics.warn("views at neighbouring angles differ as much as any two. {}", mark_options(kRemedy));

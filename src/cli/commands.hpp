@@ -17,6 +17,7 @@ ExitStatus run_filter(const Communicator& world, const Config& request);
 ExitStatus run_bench(const Communicator& world, const Config& request);
 ExitStatus run_doctor(const Communicator& world, const Config& request);
 ExitStatus run_preprocess(const Communicator& world, const Config& request);
+ExitStatus run_align(const Communicator& world, const Config& request);
 
 struct Command {
   EntryPoint entry_point;
@@ -39,7 +40,8 @@ inline constexpr std::array kCommands{
             "strata backproject scan.h5 -o volume.h5"},
     Command{EntryPoint::inspect, run_inspect, "Show what is found in a scan, and what is assumed",
             "strata inspect scan.h5"},
-    Command{EntryPoint::center, run_center, "Find the rotation axis, or show one slice at many centres",
+    Command{EntryPoint::center, run_center,
+            "Find the rotation axis, or show one slice at many values of an option",
             "strata center scan.h5 --sweep 290:300:0.5 -o centres.png"},
     Command{EntryPoint::plan, run_plan,
             "Show how a reconstruction would be spread over ranks, and what it would take",
@@ -52,6 +54,9 @@ inline constexpr std::array kCommands{
             "srun --mpi=pmix strata doctor /scratch/volumes"},
     Command{EntryPoint::preprocess, run_preprocess, "Write a scan's corrected views or sinograms",
             "strata preprocess scan.h5 -o sinograms.tif --rings all --as-sinograms"},
+    Command{EntryPoint::align, run_align,
+            "Find each view's shift, or the instrument's geometry, from the data",
+            "strata align scan.h5 -o geometry.toml --align shifts --calibrate"},
 };
 
 inline const Command& command_of(EntryPoint entry_point) {

@@ -5,7 +5,7 @@
 #include "filters/shell_correlation.hpp"
 #include "formats/volume_input.hpp"
 #include "geometry/validate.hpp"
-#include "io/correlation_plot.hpp"
+#include "io/plots.hpp"
 #include "options/option_table.hpp"
 #include "output/volume_file.hpp"
 #include "runtime/filter_context.hpp"

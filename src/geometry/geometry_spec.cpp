@@ -5,7 +5,6 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "geometry/angles.hpp"
-#include "geometry/orbit.hpp"
 #include "geometry/orientation.hpp"
 #include "geometry/validate.hpp"
 
@@ -99,6 +98,9 @@ void check_orbit(const GeometrySpec& spec, Extent scan) {
   if (std::abs(orbit.lamino_angle.value_or(0)) >= 90)
     throw InputError("the laminography angle is {}. Give <<lamino-angle>> between -90 and 90",
                      *orbit.lamino_angle);
+  if (constexpr double kSteepestSlant = 60; std::abs(orbit.detector_slant.value_or(0)) > kSteepestSlant)
+    throw InputError("the detector's slant is {0}. Give <<detector-slant>> from -{1} to {1}",
+                     *orbit.detector_slant, kSteepestSlant);
   if (spec.beam != Beam::cone) return;
   if (!orbit.sod || !orbit.sdd)
     throw InputError(
@@ -139,21 +141,26 @@ ResolvedGeometry from_orbit(const GeometrySpec& user, const GeometrySpec& file, 
   const bool has_center = orbit.center.has_value();
   orbit.center = orbit.center.value_or(middle(scan.columns));
   orbit.center_row = orbit.center_row.value_or(middle(scan.rows));
-  return {geometry_of({*spec.beam,
-                       {scan.columns, scan.rows},
-                       spec.angles,
-                       orbit.pixel_size.value_or(1),
-                       *orbit.center,
-                       *orbit.center_row,
-                       orbit.sod.value_or(0),
-                       orbit.sdd.value_or(0),
-                       orbit.helix_pitch.value_or(0),
-                       orbit.lamino_angle.value_or(0),
-                       orbit.detector_roll.value_or(0)}),
-          spec, has_center};
+  return {geometry_of(orbit_of(spec, {scan.columns, scan.rows})), spec, has_center};
 }
 
 }  // namespace
+
+Orbit orbit_of(const GeometrySpec& spec, Detector detector) {
+  const OrbitNumbers& orbit = spec.orbit;
+  return {spec.beam.value(),
+          detector,
+          spec.angles,
+          orbit.pixel_size.value_or(1),
+          orbit.center.value(),
+          orbit.center_row.value(),
+          orbit.sod.value_or(0),
+          orbit.sdd.value_or(0),
+          orbit.helix_pitch.value_or(0),
+          orbit.lamino_angle.value_or(0),
+          orbit.detector_roll.value_or(0),
+          orbit.detector_slant.value_or(0)};
+}
 
 bool is_on_detector(double column, Index columns) {
   return std::abs(column - middle(columns)) <= static_cast<double>(columns) / 2;

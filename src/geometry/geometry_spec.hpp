@@ -8,7 +8,8 @@
 #include <string>
 
 #include "core/diagnostics.hpp"
-#include "geometry/geometry.hpp"
+#include "geometry/orbit.hpp"
+#include "geometry/poses.hpp"
 
 namespace strata::internal {
 
@@ -21,6 +22,7 @@ struct OrbitNumbers {
   std::optional<double> helix_pitch;
   std::optional<double> lamino_angle;
   std::optional<double> detector_roll;
+  std::optional<double> detector_slant;
 };
 
 /// Describes one member of OrbitNumbers, so that options, files and messages can loop over all of them.
@@ -49,6 +51,8 @@ inline constexpr std::array kOrbitFields{
                "Laminography: tilt of the beam out of the plane of rotation"},
     OrbitField{"detector-roll", &OrbitNumbers::detector_roll, "DEGREES",
                "Turn of the detector in its plane, from the column step to the row step"},
+    OrbitField{"detector-slant", &OrbitNumbers::detector_slant, "DEGREES",
+               "Turn of the detector about the axis's direction, later columns away from the source"},
 };
 
 struct GeometrySpec {
@@ -67,12 +71,17 @@ struct ResolvedGeometry {
   GeometrySpec spec;  ///< with defaults filled in; it has either angles or vectors
 
   bool has_center = true;  ///< false if no centre was given, so that the middle column is used
+  /// Whether `geometry` has a roll or an angle for each view on top of what `spec` says.
+  bool is_posed = false;
 
   bool in_millimetres() const {
     return !spec.in_pixels && (!spec.vectors.empty() || spec.orbit.pixel_size.has_value());
   }
   const char* unit() const { return in_millimetres() ? "mm" : "pixel"; }
 };
+
+/// The orbit of a spec that has angles, and whose defaults are filled in.
+Orbit orbit_of(const GeometrySpec& spec, Detector detector);
 
 /// Whether an orbit may have its centre at `column`.
 bool is_on_detector(double column, Index columns);

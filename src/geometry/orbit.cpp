@@ -7,10 +7,12 @@ namespace {
 
 View view_at_zero_degrees(const Orbit& orbit) {
   const auto tilted = [&](Vec3 vector) { return rotated(vector, kAxisX, orbit.lamino_angle); };
-  const auto rolled = [&](Vec3 vector) { return rotated(vector, kAxisY, -orbit.detector_roll); };
+  const auto mounted = [&](Vec3 vector) {
+    return rotated(rotated(vector, kAxisY, -orbit.detector_roll), kAxisZ, orbit.detector_slant);
+  };
   const bool cone = orbit.beam == Beam::cone;
-  const Vec3 u = rolled(orbit.pixel * kAxisX);
-  const Vec3 v = rolled(orbit.pixel * kAxisZ);
+  const Vec3 u = mounted(orbit.pixel * kAxisX);
+  const Vec3 v = mounted(orbit.pixel * kAxisZ);
   const Vec3 center = (cone ? orbit.sdd - orbit.sod : 0) * kAxisY +
                       (middle(orbit.detector.columns) - orbit.center) * u +
                       (middle(orbit.detector.rows) - orbit.center_row) * v;

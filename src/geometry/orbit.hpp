@@ -1,6 +1,6 @@
 // Computes the vectors of each view from an orbit, which is a list of angles and a few numbers. An orbit may
-// be circular, helical or laminographic, and its detector may be shifted or rolled (turned in its own plane).
-// docs/geometry.md has the formulas.
+// be circular, helical or laminographic, and its detector may be shifted, rolled (turned in its own plane) or
+// slanted (turned out of it). docs/geometry.md has the formulas.
 #pragma once
 
 #include <vector>
@@ -21,6 +21,9 @@ struct Orbit {
   double helix_pitch = 0;    ///< rise of source and detector in one turn; the path is centred on z = 0
   double lamino_angle = 0;   ///< degrees between the central ray and the plane z = 0
   double detector_roll = 0;  ///< degrees from u towards v, about the pixel (center_row, center)
+  /// Degrees by which the detector is then turned about the axis's direction through that pixel. A positive
+  /// angle takes the later columns of an upright detector further from the source.
+  double detector_slant = 0;
 };
 
 ScanGeometry geometry_of(const Orbit& orbit);

@@ -1,8 +1,8 @@
 strata_layer(io
-  SOURCES checkpoint_file.cpp checksum.cpp correlation_plot.cpp gzip.cpp hdf5_handle.cpp hdf5_links.cpp
+  SOURCES alignment.cpp checkpoint_file.cpp checksum.cpp gzip.cpp hdf5_handle.cpp hdf5_links.cpp
           hdf5_reader.cpp hdf5_writer.cpp headers/header_fields.cpp headers/metaimage.cpp headers/nifti.cpp
           headers/npy.cpp headers/nrrd.cpp headers/vgi.cpp headers/volume_header.cpp layout.cpp
-          length_units.cpp number_table.cpp phantom_file.cpp picture.cpp preview.cpp
+          length_units.cpp number_table.cpp phantom_file.cpp picture.cpp plots.cpp preview.cpp
           safety/concurrent_file.cpp safety/destination.cpp safety/pending_file.cpp safety/pending_folder.cpp
           safety/run_files.cpp slice_folder.cpp stored_volume.cpp tiff.cpp volume_formats.cpp zarr.cpp
   USES strata_operators TIFF::TIFF

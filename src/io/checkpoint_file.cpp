@@ -45,15 +45,15 @@ std::string read_record_text(const std::filesystem::path& path) {
 }  // namespace
 
 void write_checkpoint_record(File& file, Index offset, const CheckpointRecord& record) {
-  const std::string text = nlohmann::json{
-      {"identity", record.identity},
-      {"block", {record.run.block.first, record.run.block.end}},
-      {"misfits", record.run.misfits},
-      {"finished_misfits", record.run.finished_misfits},
-      {"finished_slices", record.finished_slices},
-      {"volumes", record.volumes},
-      {"numbers",
-       record.numbers}}.dump();
+  nlohmann::json json{{"identity", record.identity},
+                      {"block", {record.run.block.first, record.run.block.end}},
+                      {"misfits", record.run.misfits},
+                      {"finished_misfits", record.run.finished_misfits},
+                      {"finished_slices", record.finished_slices},
+                      {"volumes", record.volumes},
+                      {"numbers", record.numbers}};
+  if (!record.alignment.empty()) json["alignment"] = record.alignment;
+  const std::string text = json.dump();
   const std::string head = head_line(kFormatVersion, offset, checksum_of(text));
   file.write(offset, std::as_bytes(std::span(text)));
   file.write(0, std::as_bytes(std::span(head)));
@@ -67,7 +67,8 @@ CheckpointRecord read_checkpoint_record(const std::filesystem::path& path) {
         {{json.at("block").at(0), json.at("block").at(1)}, json.at("misfits"), json.at("finished_misfits")},
         json.at("finished_slices"),
         json.at("volumes"),
-        json.at("numbers")};
+        json.at("numbers"),
+        json.value("alignment", "")};
   } catch (const RunError& error) {
     refuse_damaged_checkpoint(path, error.what());
   } catch (const nlohmann::json::exception& error) {

@@ -29,6 +29,7 @@ struct CheckpointRecord {
   Checksum finished_slices = 0;
   std::map<std::string, Checksum> volumes;  ///< each volume's checksum; the volumes are stored in this order
   std::map<std::string, double> numbers;
+  std::string alignment{};  ///< what the run found of the geometry, if it searched; see alignment.hpp
 };
 
 /// The first bytes of the file.

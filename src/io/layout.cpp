@@ -8,6 +8,9 @@ namespace strata::internal {
 namespace {
 
 const std::string kGeometryPath = "/geometry";
+/// A release that knows no slant would take angles for an orbit without one. The angles of a slanted orbit
+/// are therefore kept where such a release does not look, so that it uses the vectors.
+const std::string kSlantedAnglesPath = kGeometryPath + "/theta";
 const std::string kScanAxes = "theta:y:x";
 const std::string kSinogramAxes = "y:theta:x";
 const std::string kVolumeAxes = "z:y:x";
@@ -68,6 +71,11 @@ GeometrySpec read_stored_geometry(const hdf5::Reader& file) {
     spec.vectors = views_from_numbers(dataset.read_all());
     spec.vectors_source = dataset.label();
   }
+  if (spec.orbit.detector_slant && file.has(kSlantedAnglesPath)) {
+    const hdf5::Dataset dataset = file.dataset(kSlantedAnglesPath);
+    spec.angles = dataset.read_all();
+    spec.angles_source = dataset.label();
+  }
   return spec;
 }
 
@@ -80,8 +88,10 @@ void write_scan_description(hdf5::Writer& file, const ResolvedGeometry& resolved
   if (const auto& origin = resolved.spec.origin)
     file.set(kGeometryPath, "origin", std::array{origin->x, origin->y, origin->z});
   if (resolved.spec.angles.empty()) return;
-  file.write(kAnglesPath, resolved.spec.angles, {count_of(resolved.spec.angles)});
-  file.set(kAnglesPath, "units", "degrees");
+  const std::string& path =
+      resolved.spec.orbit.detector_slant.value_or(0) == 0 ? kAnglesPath : kSlantedAnglesPath;
+  file.write(path, resolved.spec.angles, {count_of(resolved.spec.angles)});
+  file.set(path, "units", "degrees");
   for (const OrbitField& field : kOrbitFields) {
     if (const auto value = resolved.spec.orbit.*field.member) file.set(kGeometryPath, field.key(), *value);
   }

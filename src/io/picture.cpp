@@ -33,6 +33,12 @@ unsigned strokes_of(char letter) {
                                         : 0U;
 }
 
+/// The letters from a to z on 3 x 5 dots. Each octal digit is one row of dots, from the top.
+constexpr std::array kLetterDots{025755U, 065656U, 034443U, 065556U, 074647U, 074644U, 034553U,
+                                 055755U, 072227U, 011152U, 055655U, 044447U, 057755U, 065555U,
+                                 025552U, 065644U, 025563U, 065655U, 034216U, 072222U, 055557U,
+                                 055552U, 055775U, 055255U, 055222U, 071247U};
+
 }  // namespace
 
 GreyScale grey_scale_for(std::span<const float> samples) {
@@ -60,17 +66,25 @@ void Picture::draw(Index left, Index top, std::span<const float> samples, Index 
   }
 }
 
-void Picture::print(Index left, Index top, const std::string& number, Index zoom) {
-  for (const char letter : number) {
+void Picture::whiten(Index left, Index top, Range across, Range down, Index zoom) {
+  for (Index y = top + zoom * down.first; y < top + zoom * down.end; ++y) {
+    for (Index x = left + zoom * across.first; x < lesser(left + zoom * across.end, width_); ++x)
+      pixels_[y * width_ + x] = 255;
+  }
+}
+
+void Picture::print(Index left, Index top, const std::string& text, Index zoom) {
+  for (const char letter : text) {
     for (std::size_t stroke = 0; stroke < kStrokes.size(); ++stroke) {
-      if ((strokes_of(letter) >> stroke & 1U) == 0) continue;
-      const auto [across, down] = kStrokes.at(stroke);
-      for (Index y = top + zoom * down.first; y < top + zoom * down.end; ++y) {
-        for (Index x = left + zoom * across.first; x < lesser(left + zoom * across.end, width_); ++x)
-          pixels_[y * width_ + x] = 255;
-      }
+      if ((strokes_of(letter) >> stroke & 1U) != 0)
+        whiten(left, top, kStrokes.at(stroke).first, kStrokes.at(stroke).second, zoom);
     }
-    left += zoom * (kLetterWidth + 1);
+    const unsigned dots = letter >= 'a' && letter <= 'z' ? kLetterDots.at(letter - 'a') : 0;
+    for (Index dot = 0; dot < 15; ++dot) {
+      if ((dots >> dot & 1U) != 0)
+        whiten(left, top, Range{2, 3}.shifted(-(dot % 3)), Range{6, 7}.shifted(-(dot / 3)), zoom);
+    }
+    left += zoom * (kLetterWidth + (dots == 0 ? 1 : 0));
   }
 }
 
@@ -97,12 +111,26 @@ bool could_be_own_picture(const std::filesystem::path& path) {
   return is_grey;
 }
 
-Picture contact_sheet(std::span<const float> slices, Extent extent, const std::vector<std::string>& labels) {
+std::vector<float> shrunk(std::span<const float> slices, Extent extent, Index stride) {
+  const Extent small = shrunk(extent, stride);
+  std::vector<float> means(small.size());
+  for (Index line = 0; line < extent.planes * extent.rows; ++line) {
+    float* to = &means[small.offset(line / extent.rows, line % extent.rows / stride, 0)];
+    for (Index x = 0; x < extent.columns; ++x)
+      to[x / stride] += slices[line * extent.columns + x] / static_cast<float>(stride * stride);
+  }
+  return means;
+}
+
+Picture contact_sheet(std::span<const float> slices, Extent extent, const std::vector<std::string>& labels,
+                      const std::vector<SheetNote>& notes) {
+  constexpr Index kNoteZoom = 2;
+  constexpr Index kNoteWidth = 15 * kNoteZoom * (kLetterWidth + 1);
   constexpr Index kLetterZoom = 4;
   constexpr Index kLabelHeight = kLetterZoom * Picture::kLetterHeight + 2 * Picture::kGap;
   constexpr Index kLabelWidth = 9 * kLetterZoom * (kLetterWidth + 1);
   const Index zoom = Picture::zoom_for(greater(extent.rows, extent.columns));
-  const Index width = greater(zoom * extent.columns, kLabelWidth) + Picture::kGap;
+  const Index width = greater(zoom * extent.columns, kLabelWidth + kNoteWidth) + Picture::kGap;
   const Index height = zoom * extent.rows + kLabelHeight;
   const auto across = static_cast<Index>(std::ceil(std::sqrt(static_cast<double>(extent.planes))));
   Picture sheet(across * width - Picture::kGap, divide_up(extent.planes, across) * height);
@@ -112,6 +140,10 @@ Picture contact_sheet(std::span<const float> slices, Extent extent, const std::v
     const Index left = tile % across * width;
     const Index top = tile / across * height;
     sheet.print(left + Picture::kGap, top + Picture::kGap, labels[tile], kLetterZoom);
+    for (Index line = 0; line < 2 && !notes.empty(); ++line) {
+      sheet.print(left + width - Picture::kGap - kNoteWidth,
+                  top + 5 + line * (kNoteZoom * Picture::kLetterHeight + 4), notes[tile].at(line), kNoteZoom);
+    }
     sheet.draw(left, top + kLabelHeight, slices.subspan(tile * extent.plane_size(), extent.plane_size()),
                extent.columns, zoom, scale);
   }

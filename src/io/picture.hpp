@@ -1,6 +1,7 @@
-// Draws slices and numeric labels into an 8-bit grey picture, and saves it as a PNG file.
+// Draws slices and labels into an 8-bit grey picture, and saves it as a PNG file.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -33,12 +34,14 @@ class Picture {
   /// Draws `samples` as lines of `width`, with the first line at the bottom.
   void draw(Index left, Index top, std::span<const float> samples, Index width, Index zoom, GreyScale scale);
 
-  /// Draws `number` as a label. Only digits, points and minus signs are drawn.
-  void print(Index left, Index top, const std::string& number, Index zoom);
+  /// Draws `text` as a label. Only digits, small letters, points and minus signs are drawn.
+  void print(Index left, Index top, const std::string& text, Index zoom);
 
   void save_png(const Destination& destination) const;
 
  private:
+  void whiten(Index left, Index top, Range across, Range down, Index zoom);
+
   Index width_;
   Index height_;
   std::vector<std::uint8_t> pixels_;
@@ -47,7 +50,16 @@ class Picture {
 /// Whether the file is an 8-bit grey PNG, as every picture that Strata writes is.
 bool could_be_own_picture(const std::filesystem::path& path);
 
-/// Lays out slices of one size in rows from the top left, on one grey scale, each below its label.
-Picture contact_sheet(std::span<const float> slices, Extent extent, const std::vector<std::string>& labels);
+/// The extent and the values of slices whose blocks of `stride` x `stride` voxels are averaged.
+inline Extent shrunk(Extent extent, Index stride) {
+  return {extent.planes, divide_up(extent.rows, stride), divide_up(extent.columns, stride)};
+}
+std::vector<float> shrunk(std::span<const float> slices, Extent extent, Index stride);
+
+/// Lays out slices of one size in rows from the top left, on one grey scale, each below its label. A slice
+/// may also have a note of two lines, in smaller letters.
+using SheetNote = std::array<std::string, 2>;
+Picture contact_sheet(std::span<const float> slices, Extent extent, const std::vector<std::string>& labels,
+                      const std::vector<SheetNote>& notes = {});
 
 }  // namespace strata::internal

@@ -26,6 +26,11 @@ struct StridedArray {
   }
   StridedArray part(Range planes, Range rows) const { return part(planes, rows, {0, extent.columns}); }
   StridedArray part(Range planes) const { return part(planes, {0, extent.rows}); }
+  /// The planes without an equal margin on each side, so that they have the rows and columns of `inner`.
+  StridedArray middle_part(Range planes, Extent inner) const {
+    return part(planes, Range{0, inner.rows}.shifted((extent.rows - inner.rows) / 2),
+                Range{0, inner.columns}.shifted((extent.columns - inner.columns) / 2));
+  }
 
   /// Copies the values to a dense array on the host or on the device, in order with the other work in
   /// `queue`.

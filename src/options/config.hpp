@@ -33,7 +33,9 @@ enum class EntryPoint {
   bench,
   doctor,
   preprocess,
+  align,
   reconstruct_call,
+  align_call,
   load_scan_call,
   projector_call,
   live_call,
@@ -42,9 +44,9 @@ enum class EntryPoint {
 };
 
 /// The names of the commands.
-inline constexpr std::array kCommandNames{"recon",   "simulate", "project",   "backproject",
-                                          "inspect", "center",   "plan",      "filter",
-                                          "bench",   "doctor",   "preprocess"};
+inline constexpr std::array kCommandNames{"recon",   "simulate", "project",    "backproject",
+                                          "inspect", "center",   "plan",       "filter",
+                                          "bench",   "doctor",   "preprocess", "align"};
 inline const char* name_of(EntryPoint command) { return kCommandNames.at(static_cast<std::size_t>(command)); }
 
 // Each list has the words that users type for an enumeration's values, in their order.
@@ -57,6 +59,9 @@ inline const char* name_of(Algorithm algorithm) {
 
 enum class RingMethod { none, sorting, large, all };
 inline constexpr std::array kRingMethodNames{"none", "sorting", "large", "all"};
+
+enum class AlignMode { none, shifts, rigid };
+inline constexpr std::array kAlignNames{"none", "shifts", "rigid"};
 
 enum class SelfCheck { on, warn, off };
 inline constexpr std::array kSelfCheckNames{"on", "warn", "off"};
@@ -164,13 +169,23 @@ struct VolumeConfig {
 /// What the user says of the geometry. It overrides what the scan's files say.
 struct GeometryConfig {
   std::optional<Beam> beam;
-  std::optional<NumberSource> angles, vectors;
+  std::optional<NumberSource> angles, vectors, shifts;
   OrbitNumbers orbit;
   bool searches_axis = false;  ///< the centre is "auto", and so is not in `orbit`
   bool reverse = false;
   bool right_handed = false;
   std::optional<Index> views;        ///< of a scan that is to be made
   std::optional<Detector> detector;  ///< of a scan that is to be made
+};
+
+/// What is to be found from the data.
+struct AlignConfig {
+  std::optional<AlignMode> mode;
+  bool calibrate = false;
+  std::string resumed;  ///< what an earlier run found, as its checkpoint holds it
+
+  bool moves_views() const { return mode.value_or(AlignMode::none) != AlignMode::none; }
+  bool is_wanted() const { return calibrate || moves_views(); }
 };
 
 struct GridConfig {
@@ -271,14 +286,8 @@ struct PhantomConfig {
   std::optional<Index> seed;
 };
 
-/// The centres at which one slice is shown.
-struct SweepCenters {
-  std::optional<RealList>
-      range;  ///< first, last and perhaps a step; without it, they surround the axis found
-};
-
 struct SweepConfig {
-  std::optional<SweepCenters> centers;
+  std::optional<std::string> values;  ///< the option and its values, as typed
   std::optional<Index> slice;
 };
 
@@ -289,6 +298,7 @@ struct Config {
   CorrectionConfig corrections;
   VolumeConfig volume;
   GeometryConfig geometry;
+  AlignConfig align;
   GridConfig grid;
   SolverConfig solver;
   ProjectorConfig projector;

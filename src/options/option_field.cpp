@@ -154,10 +154,6 @@ void parse_into(SlabConfig& field, const OptionInput& input) {
   field.first_slices.emplace(input.key, lower_case(input.text()));
 }
 
-void parse_into(SweepCenters& field, const OptionInput& input) {
-  if (!is_word(input, "auto")) field.range.emplace(input.key, input.text(), ':');
-}
-
 void parse_into(std::optional<StartConfig>& field, const OptionInput& input) {
   field.reset();
   if (is_word(input, "zero")) return;
@@ -198,10 +194,6 @@ std::optional<Setting> setting_of(const NumberSource& field) {
 
 std::optional<Setting> setting_of(const SlabConfig& field) {
   return field.even ? std::string("even") : setting_of(field.first_slices);
-}
-
-std::optional<Setting> setting_of(const SweepCenters& field) {
-  return field.range ? field.range->text() : "auto";
 }
 
 std::optional<Setting> setting_of(const StartConfig& field) {

@@ -52,7 +52,6 @@ void parse_into(Detector& field, const OptionInput& input);
 void parse_into(ImageSource& field, const OptionInput& input);
 void parse_into(NumberSource& field, const OptionInput& input);
 void parse_into(SlabConfig& field, const OptionInput& input);
-void parse_into(SweepCenters& field, const OptionInput& input);
 void parse_into(std::optional<StartConfig>& field, const OptionInput& input);
 
 template <class T>
@@ -82,7 +81,6 @@ std::optional<Setting> setting_of(const Detector& field);
 std::optional<Setting> setting_of(const ImageSource& field);
 std::optional<Setting> setting_of(const NumberSource& field);
 std::optional<Setting> setting_of(const SlabConfig& field);
-std::optional<Setting> setting_of(const SweepCenters& field);
 std::optional<Setting> setting_of(const StartConfig& field);
 
 /// The words of a form such as "auto|cuda|cpu".

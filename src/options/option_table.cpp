@@ -27,6 +27,8 @@ constexpr EntryPoints kBench = only(EntryPoint::bench);
 constexpr EntryPoints kDoctor = only(EntryPoint::doctor);
 constexpr EntryPoints kPreprocess = only(EntryPoint::preprocess);
 constexpr EntryPoints kReconCall = only(EntryPoint::reconstruct_call);
+constexpr EntryPoints kAlign = only(EntryPoint::align);
+constexpr EntryPoints kAlignCall = only(EntryPoint::align_call);
 constexpr EntryPoints kLoadScanCall = only(EntryPoint::load_scan_call);
 constexpr EntryPoints kProjectorCall = only(EntryPoint::projector_call);
 constexpr EntryPoints kLiveCall = only(EntryPoint::live_call);
@@ -34,16 +36,19 @@ constexpr EntryPoints kFilterCall = only(EntryPoint::filter_call);
 constexpr EntryPoints kTransformCall = only(EntryPoint::transform_call);
 
 constexpr EntryPoints kSolving = kRecon | kReconCall;
-constexpr EntryPoints kScanCommands = kRecon | kBackproject | kInspect | kCenter | kPreprocess;
-constexpr EntryPoints kScanReaders = kScanCommands | kReconCall | kLoadScanCall;
+constexpr EntryPoints kAlignOnly = kAlign | kAlignCall;
+/// A sweep may vary any of these methods' numbers.
+constexpr EntryPoints kWithMethod = kSolving | kCenter;
+constexpr EntryPoints kScanCommands = kRecon | kBackproject | kInspect | kCenter | kPreprocess | kAlign;
+constexpr EntryPoints kScanReaders = kScanCommands | kReconCall | kLoadScanCall | kAlignCall;
 constexpr EntryPoints kScanMakers = kSimulate | kProject | kBench;
 constexpr EntryPoints kVolumeWriters = kRecon | kBackproject | kFilter;
-constexpr EntryPoints kWriters = kVolumeWriters | kSimulate | kProject | kPreprocess;
+constexpr EntryPoints kWriters = kVolumeWriters | kSimulate | kProject | kPreprocess | kAlign;
 constexpr EntryPoints kWithGeometry = kScanReaders | kScanMakers | kProjectorCall | kLiveCall;
-constexpr EntryPoints kWithGrid = kWithGeometry & ~kLoadScanCall & ~kPreprocess;
+constexpr EntryPoints kWithGrid = kWithGeometry & ~kLoadScanCall & ~kPreprocess & ~kAlignOnly;
 constexpr EntryPoints kProjecting = kSolving | kProject | kBackproject | kBench | kProjectorCall;
 constexpr EntryPoints kFiltering = kFilter | kFilterCall;
-constexpr EntryPoints kUnplanned = kFiltering | kTransformCall | kLoadScanCall | kPreprocess;
+constexpr EntryPoints kUnplanned = kFiltering | kTransformCall | kLoadScanCall | kPreprocess | kAlignOnly;
 constexpr EntryPoints kOnRanks = kProjecting | kUnplanned;
 
 constexpr const char* kSwitch = "true|false";
@@ -101,8 +106,10 @@ void add_file_options(TableBuilder& table, Config& config) {
   table.add("window", &output.window, kVolumeWriters | kPreprocess, none, "LOW HIGH",
             "The values that the integers span [the volume's extremes]");
   table.add("output", &output.path, kCenter, none, "FILE", "The PNG file of a sweep");
-  table.add("sweep", &config.sweep.centers, kCenter, none, "FIRST:LAST[:STEP]",
-            "Centres to show, with both ends [around the one found]");
+  table.add("output", &output.path, kAlign, none, "FILE",
+            "The deck NAME.toml, with its shifts and pictures beside it");
+  table.add("sweep", &config.sweep.values, kCenter, none, "FIRST:LAST[:STEP]",
+            "Centres, with both ends; or OPTION=FIRST:LAST[:STEP] or OPTION=V1,V2,... [around the centre]");
   table.add("slice", &config.sweep.slice, kCenter, none, "Z", "The slice to show [the middle]");
 }
 
@@ -233,12 +240,26 @@ void add_geometry_options(TableBuilder& table, GeometryConfig& geometry) {
               field.unit, field.help);
   }
   table.add(
-      "center", OptionField::center_or_auto(&geometry), kWithGeometry & ~kScanMakers & ~kCenter, matched,
-      "COLUMN|auto",
+      "center", OptionField::center_or_auto(&geometry), kWithGeometry & ~kScanMakers, matched, "COLUMN|auto",
       "Column of the raw image, from 0, onto which the axis projects [the file's; else recon finds it]");
   table.add(
       "vectors", &geometry.vectors, kWithGeometry, stored, "FILE",
       "Any geometry, 12 numbers a view: source or ray direction, detector centre, column step, row step");
+  table.add(
+      "shifts", &geometry.shifts, kScanReaders, stored, "FILE",
+      "For each view, the columns and rows by which its image lies off; perhaps also a roll and an angle");
+}
+
+void add_alignment_options(TableBuilder& table, AlignConfig& align) {
+  using enum Record;
+  table.heading("Alignment");
+  table.add("align", &align.mode, kSolving, matched, one_of(kAlignNames),
+            "Find each view's shifts from the data; rigid: also its roll and its angle [none]");
+  table.add(
+      "align", &align.mode, kAlignOnly, matched, one_of(kAlignNames),
+      "Find each view's shifts; rigid: also its roll and its angle [shifts, unless <<calibrate>> is given]");
+  table.add("calibrate", &align.calibrate, kSolving | kAlignOnly, matched, kSwitch,
+            "Find the centre, centre row, roll, slant, laminography angle and helix pitch from the data");
 }
 
 void add_grid_options(TableBuilder& table, Config& config) {
@@ -251,7 +272,7 @@ void add_grid_options(TableBuilder& table, Config& config) {
   table.add("origin", &grid.origin, kWithGrid, matched, "X Y Z", "Centre of the grid [0 0 0]");
   table.add("slices", &grid.slices, kSolving | kBackproject | kInspect, matched, "FIRST:END",
             "Only these slices of the grid; END is left out [all]");
-  table.add("mask", &config.solver.mask, kSolving, matched, one_of(kMaskNames),
+  table.add("mask", &config.solver.mask, kWithMethod, matched, one_of(kMaskNames),
             "Solve only within the inscribed cylinder [none]");
 }
 
@@ -262,40 +283,40 @@ void add_solver_options(TableBuilder& table, SolverConfig& solver, ProjectorConf
             "The method of a sweep [fbp]");
   table.add("algorithm", &solver.algorithm, kSolving | kBench, matched, one_of(kAlgorithmNames),
             "The method; fbp is FDK for cone beam [sirt]");
-  table.add("iterations", &solver.iterations, kSolving | kCenter, matched, "N",
+  table.add("iterations", &solver.iterations, kWithMethod, matched, "N",
             "Iterations, at most [sirt 100, cgls 20; over the subsets: os-sart 100, mlem 40, tv 200]");
   table.add("tolerance", &solver.tolerance, kSolving, stored, "RESIDUAL",
             "Stop once |b - A x| / |b| is down to this [none]");
   table.add("time-limit", &solver.time_limit, kSolving, stored, "TIME",
             "Stop iterating within this time, as 90s or 2h, and write the volume [none]");
-  table.add("min", &solver.min, kSolving, matched, "VALUE",
+  table.add("min", &solver.min, kWithMethod, matched, "VALUE",
             "Lowest attenuation allowed; 0 often helps [none]");
-  table.add("max", &solver.max, kSolving, matched, "VALUE", "Highest attenuation allowed [none]");
+  table.add("max", &solver.max, kWithMethod, matched, "VALUE", "Highest attenuation allowed [none]");
   table.add("start", &solver.start, kSolving, matched, "zero|fbp|FILE",
             "The first volume; a file's is resampled to the grid [zero]");
   table.add("coarse-levels", &solver.coarse_levels, kSolving, matched, "N",
             "First solve on N grids, each twice as coarse as the next [0]");
-  table.add("pad", &solver.pad, kSolving, matched, "VOXELS",
+  table.add("pad", &solver.pad, kWithMethod, matched, "VOXELS",
             "Solve for this margin too, where the object is larger than the grid [0]");
-  table.add("subsets", &solver.subsets, kSolving | kBench, matched, "N",
+  table.add("subsets", &solver.subsets, kWithMethod | kBench, matched, "N",
             "Ordered subsets, for os-sart, mlem and tv [1 for mlem; else one for 16 views, from 2 to 32]");
-  table.add("relaxation", &solver.relaxation, kSolving, matched, "LAMBDA",
+  table.add("relaxation", &solver.relaxation, kWithMethod, matched, "LAMBDA",
             "Step length of sirt and os-sart, above 0 and below 2 [1]");
-  table.add("momentum", &solver.momentum, kSolving, matched, kSwitch,
+  table.add("momentum", &solver.momentum, kWithMethod, matched, kSwitch,
             "Speed up sirt or os-sart by Nesterov's method, for one more volume");
-  table.add("damping", &solver.damping, kSolving, matched, "D",
+  table.add("damping", &solver.damping, kWithMethod, matched, "D",
             "cgls: add (D voxel)^2 |x|^2 to the misfit [0]");
-  table.add("tv-strength", &solver.tv_strength, kSolving, matched, "FACTOR",
+  table.add("tv-strength", &solver.tv_strength, kWithMethod, matched, "FACTOR",
             "tv: times the strength that follows from the data's noise [1]");
-  table.add("statistical-weights", &solver.statistical_weights, kSolving, matched, kSwitch,
+  table.add("statistical-weights", &solver.statistical_weights, kWithMethod, matched, kSwitch,
             "tv and cgls: trust each ray by the light that got through");
-  table.add("offset-weights", &solver.offset_weights, kSolving | kLiveCall, matched, one_of(kAutoSwitchNames),
-            "Fade out the overlap of an offset-axis turn [auto]");
-  table.add("filter", &solver.filter, kSolving | kCenter | kLiveCall, matched, one_of(kWindowNames),
+  table.add("offset-weights", &solver.offset_weights, kWithMethod | kLiveCall, matched,
+            one_of(kAutoSwitchNames), "Fade out the overlap of an offset-axis turn [auto]");
+  table.add("filter", &solver.filter, kWithMethod | kLiveCall, matched, one_of(kWindowNames),
             "fbp: from the sharpest to the smoothest [ramp]");
-  table.add("edges", &solver.edges, kSolving | kLiveCall, matched, one_of(kRowEdgesNames),
+  table.add("edges", &solver.edges, kWithMethod | kLiveCall, matched, one_of(kRowEdgesNames),
             "fbp: how rows go on beyond the detector [extend]");
-  table.add("projector", &projector.model, kProjecting, matched, one_of(kProjectorNames),
+  table.add("projector", &projector.model, kProjecting | kCenter, matched, one_of(kProjectorNames),
             "Joseph forward with voxel-driven back, or with its transpose; or rotate and sum [matched for "
             "cgls and tv, else fast]");
   table.add("interpolation", &projector.interpolation, kProjecting, matched, one_of(kInterpolationNames),
@@ -341,7 +362,7 @@ void add_running_options(TableBuilder& table, RunConfig& run, OutputConfig& outp
             "End the job when a rank waits this long for another [2m]");
   table.add("trace", &output.trace, kWriters, none, "FILE",
             "Write each rank's times, memory and traffic as a Chrome trace");
-  table.add("json", &output.json, kInspect | kCenter | kPlan | kBench | kDoctor, none, kSwitch,
+  table.add("json", &output.json, kInspect | kCenter | kAlign | kPlan | kBench | kDoctor, none, kSwitch,
             "Print one JSON object and nothing else");
   table.add("json", &output.json, kFilter, none, kSwitch,
             "For <<fsc>>: print one JSON object and nothing else");
@@ -389,6 +410,7 @@ std::vector<Option> option_table(Config& config) {
   add_filter_options(table, config.filter);
   add_benchmark_options(table, config);
   add_geometry_options(table, config.geometry);
+  add_alignment_options(table, config.align);
   add_grid_options(table, config);
   add_solver_options(table, config.solver, config.projector);
   add_phantom_options(table, config.phantom);

@@ -1,6 +1,9 @@
 #include "output/run_outputs.hpp"
 
+#include "io/alignment.hpp"
 #include "io/checkpoint_file.hpp"
+#include "io/picture.hpp"
+#include "io/plots.hpp"
 #include "io/zarr.hpp"
 #include "output/data_file.hpp"
 #include "output/output_format.hpp"
@@ -58,6 +61,11 @@ RunOutputs::RunOutputs(Session& session, const Config& request, ResultKind kind)
   if (const auto path = data_file_path(config_)) data_file = {*path, "output's data file"};
   if (kind == ResultKind::volume || kind == ResultKind::resumable_volume)
     picture = {output_stem(config_) += ".slices.png", "picture"};
+  if (request.align.is_wanted()) comparison = {output_stem(config_) += ".alignment.png", "picture"};
+  if (request.align.moves_views()) {
+    shifts = {output_stem(config_) += ".shifts.txt", "file of shifts"};
+    shifts_plot = {output_stem(config_) += ".shifts.svg", "plot"};
+  }
   if (kind != ResultKind::resumable_volume) return;
   checkpoint = {checkpoint_path(config_, checkpoint_config_.path), "checkpoint"};
   finished_slices = {finished_slices_path(checkpoint->path), "checkpoint's file of slices"};
@@ -84,7 +92,7 @@ void RunOutputs::claim_all() {
     if (const OwnFiles list = own_files_of(output_format(config_))) own_files = list(result->path);
     files.add_output(result->noun, result->path, own_files);
   }
-  for (const auto& other : {data_file, picture, trace, checkpoint, finished_slices}) {
+  for (const auto& other : companions()) {
     if (other) files.add_output(other->noun, other->path);
   }
   files.refuse_clashes();
@@ -96,10 +104,14 @@ void RunOutputs::claim_all() {
     data_file->replaces = require_writable_file(*data_file);
     require_own_data_file(*data_file, result.value().path);
   }
-  if (trace) claim_trace();
+  claim_companion(trace, [&] { return is_empty_or_begins(trace.value().path, kTraceStart); });
+  claim_companion(shifts, [&] { return is_empty_or_begins(shifts.value().path, kShiftsStart); });
+  claim_companion(shifts_plot, [&] { return is_empty_or_begins(shifts_plot.value().path, kPlotStart); });
+  claim_companion(comparison, [&] { return could_be_own_picture(comparison.value().path); });
   if (checkpoint) claim_checkpoint();
   if (!checkpoint_config_.resume) return;
-  for (const auto& output : {result, data_file, picture, trace, checkpoint, finished_slices}) {
+  if (result) remove_leftovers(result->path);
+  for (const auto& output : companions()) {
     if (output) remove_leftovers(output->path);
   }
   remove_leftovers(temporary_beside_output(config_, "").path);
@@ -110,7 +122,7 @@ void RunOutputs::check_format() const {
   if (kind_ == ResultKind::scan && output_format(config_) != OutputFormat::hdf5)
     throw InputError("scans are written as HDF5, and {} would not be. End its name in .h5",
                      config_.path.value());
-  if (kind_ != ResultKind::figure) refuse_foreign_format(config_);
+  if (kind_ != ResultKind::figure && kind_ != ResultKind::deck) refuse_foreign_format(config_);
   check_sample_options(config_);
 }
 
@@ -139,11 +151,18 @@ void RunOutputs::claim_result(const std::vector<fs::path>& own_files) {
   result_may_be_finished = is_whole;
 }
 
-void RunOutputs::claim_trace() {
-  Destination& destination = trace.value();
+std::vector<std::optional<Destination>> RunOutputs::companions() const {
+  return {data_file, picture, trace, checkpoint, finished_slices, shifts, shifts_plot, comparison};
+}
+
+/// `is_own` tells whether the file that has the name is of the kind that Strata writes there.
+void RunOutputs::claim_companion(std::optional<Destination>& companion,
+                                 const std::function<bool()>& is_own) const {
+  if (!companion) return;
+  Destination& destination = *companion;
   destination.replaces = require_writable_file(destination);
   if (!destination.replaces) return;
-  if (!is_empty_or_begins(destination.path, kTraceStart)) refuse_foreign(destination);
+  if (!is_own()) refuse_foreign(destination);
   if (!config_.overwrite && !checkpoint_config_.resume) refuse_existing(destination);
 }
 

@@ -14,6 +14,7 @@ enum class ResultKind {
   scan,              ///< always HDF5
   images,            ///< a scan's images, in HDF5 or in any format of volumes
   figure,            ///< a picture or a plot
+  deck,              ///< it has the files of an alignment beside it
   volume,            ///< it has a picture beside it
   resumable_volume,  ///< it also has a checkpoint
 };
@@ -40,6 +41,7 @@ class RunOutputs {
   std::optional<Destination> trace;
   std::optional<Destination> checkpoint;
   std::optional<Destination> finished_slices;
+  std::optional<Destination> shifts, shifts_plot, comparison;  ///< of an alignment
 
   /// A run that resumes may find a result that is its very own, which only the result's contents can tell.
   bool result_may_be_finished = false;
@@ -48,7 +50,8 @@ class RunOutputs {
   void claim_all();
   void check_format() const;
   void claim_result(const std::vector<std::filesystem::path>& own_files);
-  void claim_trace();
+  std::vector<std::optional<Destination>> companions() const;
+  void claim_companion(std::optional<Destination>& companion, const std::function<bool()>& is_own) const;
   void claim_checkpoint();
 
   Session& session_;

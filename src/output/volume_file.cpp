@@ -3,6 +3,7 @@
 #include "io/layout.hpp"
 #include "io/picture.hpp"
 #include "options/deck.hpp"
+#include "output/alignment_files.hpp"
 #include "output/output_format.hpp"
 
 namespace strata::internal {
@@ -26,6 +27,16 @@ void VolumeFile::put(Index first, const StridedArray& slices) {
   if (export_) export_->observe(values);
   for (Index slice = 0; slice < slices.extent.planes; ++slice)
     preview_.value().take_from(first + slice, &values[slice * slice_size]);
+}
+
+Config VolumeFile::keep(const Alignment& alignment, const Config& settings) {
+  // The volume is worth more than these files, so it is completed even without them.
+  try {
+    write_alignment_files(outputs_, alignment);
+  } catch (const CollectiveError& error) {
+    outputs_.session().log().warn(error.what());
+  }
+  return with_shifts_file(settings, outputs_);
 }
 
 void VolumeFile::finish(const Config& settings, VolumeMetadata facts, const Annotate& annotate) {

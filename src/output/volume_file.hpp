@@ -14,6 +14,7 @@ class VolumeFile final : public VolumeTarget {
   void claim() override { outputs_.claim(); }
   void open(const Config& settings, Extent volume, Index later_numbers) override;
   void put(Index first, const StridedArray& slices) override;
+  Config keep(const Alignment& alignment, const Config& settings) override;
   void finish(const Config& settings, VolumeMetadata facts, const Annotate& annotate) override;
 
   RunOutputs& outputs() const { return outputs_; }

@@ -2,7 +2,7 @@
 // caller.
 #pragma once
 
-#include "io/hdf5.hpp"
+#include "io/alignment.hpp"
 #include "io/volume_formats.hpp"
 #include "operators/strided_array.hpp"
 #include "options/config.hpp"
@@ -32,6 +32,8 @@ class VolumeTarget {
   virtual bool is_on_device() const { return false; }
   /// Takes whole slices, from the slice `first` on. Each slice is put once, by one rank.
   virtual void put(Index first, const StridedArray& slices) = 0;
+  /// Keeps what an alignment found, and returns the settings to store, which may refer to it.
+  virtual Config keep(const Alignment& /*alignment*/, const Config& settings) { return settings; }
   /// Completes the volume. `facts` need only hold the grid and the units. `annotate` adds to an HDF5 file.
   virtual void finish(const Config& settings, VolumeMetadata facts, const Annotate& annotate) = 0;
 };

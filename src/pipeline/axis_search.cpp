@@ -2,6 +2,7 @@
 
 #include "check/findings.hpp"
 #include "check/stated_center.hpp"
+#include "formats/views/view_corrections.hpp"
 #include "geometry/orientation.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
 
@@ -31,10 +32,17 @@ FoundAxis axis_in(const Scan& used, Values values, const Setup& setup, const Run
   return found;
 }
 
+/// The search needs views that mirror each other, which they do only once their shifts are undone.
+Scan unshifted(Scan file, const std::vector<ViewPose>& poses) {
+  for (const ViewPose& pose : poses) file.shifts.push_back({-pose.column, -pose.row});
+  undo_shifts(file);
+  return file;
+}
+
 /// Collective. Rank 0 searches, and only it knows the reason for a doubt.
 FoundAxis shared_axis(Session& session, const Scan& file, Values values, const Setup& setup, bool is_quick) {
   const Communicator& world = session.world();
-  const Scan used = picked(file, setup.selection.pick);
+  const Scan used = picked(unshifted(file, setup.poses), setup.selection.pick);
   FoundAxis found;
   if (!is_quick) session.allow_waits_of(1e-6 * static_cast<double>(used.extent().size()));
   world.on_rank_zero([&] {
@@ -59,7 +67,8 @@ FoundAxis search_axis(Session& session, const Scan& file, Values values, const S
   if (axis.doubt == nullptr) return axis;
   // A sweep shows filtered back-projections, which a helix does not have.
   const std::string remedy = format_message(
-      "Give <<center>>, which 'strata center <<sweep>>{}' helps to choose",
+      "Give <<center>>, which 'strata center <<sweep>>{}' helps to choose, or let a reconstruction find it "
+      "with <<calibrate>>",
       setup.resolved.spec.orbit.helix_pitch.value_or(0) != 0 ? format_message(" <<algorithm=sirt>>") : "");
   if (axis.is_rough()) {
     diagnostics.warn("the axis is taken as column {}, but may be {} columns off, since {}. {}", axis.center,

@@ -180,6 +180,7 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
   if (record_.identity.empty()) record_.identity = identify_();
   CheckpointRecord record = record_;
   record.run = run;
+  if (const auto& alignment = job_.input().alignment()) record.alignment = text_of(*alignment);
   const Index end = offset_of(run.block, count_of(state.volumes), run.block.first);
   SharedFile file(world_, destination_, [&](const PendingFile& pending) {
     require_own(destination_);

@@ -23,28 +23,32 @@ bool may_add_slices(const Config& settings) {
   return settings.solver.algorithm != Algorithm::fbp && !settings.grid.size && !settings.solver.pad;
 }
 
-/// What an earlier release did not do, and so must not be done when one of its checkpoints is resumed.
-struct ResumeLimits {
+/// What a checkpoint decides before the scan is opened.
+struct ResumeFacts {
+  // What an earlier release did not do must not be done when one of its checkpoints is resumed.
   bool adds_no_slices = false;
   bool mends_nothing = false;
+  std::string alignment{};
 };
 
 /// Collective.
-ResumeLimits limits_of_checkpoint(const Communicator& world, const Config& settings,
-                                  const RunOutputs& outputs) {
+ResumeFacts facts_of_checkpoint(const Communicator& world, const Config& settings,
+                                const RunOutputs& outputs) {
   if (!settings.checkpoint.resume) return {};
-  RunIdentity stored;
+  CheckpointRecord record;
   world.on_rank_zero([&] {
     const std::filesystem::path& path = outputs.checkpoint.value().path;
     std::error_code absent;
     try {
-      if (std::filesystem::is_regular_file(path, absent)) stored = read_checkpoint_record(path).identity;
+      if (std::filesystem::is_regular_file(path, absent)) record = read_checkpoint_record(path);
     } catch (const InputError&) {
-      stored.clear();  // the damage is reported when the run resumes
+      record = {};  // the damage is reported when the run resumes
     }
   });
+  const RunIdentity& stored = record.identity;
   // A checkpoint without added slices has the grid's size among its settings.
-  return {!world.all(!stored.contains("size")), !world.all(stored.empty() || !predates_self_check(stored))};
+  return {!world.all(!stored.contains("size")), !world.all(stored.empty() || !predates_self_check(stored)),
+          world.broadcast(record.alignment)};
 }
 
 class Reconstruction {
@@ -156,12 +160,13 @@ Config reconstruct(Session& session, PlanCache& plans, const Config& settings, c
 
 ExitStatus reconstruct_resumably(Session& session, PlanCache& plans, const Config& settings,
                                  const Diagnostics& diagnostics, VolumeFile& file, CheckpointTimer& timer) {
-  const ResumeLimits limits = limits_of_checkpoint(session.world(), settings, file.outputs());
+  const ResumeFacts facts = facts_of_checkpoint(session.world(), settings, file.outputs());
   Config limited = settings;
-  if (limits.mends_nothing && !settings.scan.self_check) limited.scan.self_check = SelfCheck::warn;
+  limited.align.resumed = facts.alignment;
+  if (facts.mends_nothing && !settings.scan.self_check) limited.scan.self_check = SelfCheck::warn;
   return restarting_on_late_findings(limited, [&](const Config& request) {
     Reconstruction reconstruction(session, plans, request, diagnostics, file,
-                                  may_add_slices(request) && !limits.adds_no_slices);
+                                  may_add_slices(request) && !facts.adds_no_slices);
     return run_with_checkpoints(reconstruction, file, timer);
   });
 }

@@ -16,19 +16,19 @@ namespace {
 
 const std::string kDataKey = "scan data";
 const std::string kViewsKey = "angles or vectors";
+const std::string kShiftsKey = "shifts of the views";
 const std::string kAirKey = "scan data in the air columns";
 const std::string kStartKey = "voxels in the start";
 const std::string kBeamKey =
     "records of the beam: the flats' places, the open beam, the energy or the distance";
 
 /// The keys that are not settings. Checkpoints of format 1 may lack all but the first two.
-const std::array kInputKeys{kDataKey, kViewsKey, kAirKey, kStartKey, kBeamKey};
+const std::array kInputKeys{kDataKey, kViewsKey, kShiftsKey, kAirKey, kStartKey, kBeamKey};
 
-/// The checksum of the angles or vectors as they were given, rounded so that it is the same on every machine.
-Checksum checksum_of_views(const GeometrySpec& spec) {
-  const std::vector<double> numbers = spec.angles.empty() ? numbers_from_views(spec.vectors) : spec.angles;
+/// The numbers are rounded, so that the checksum is the same on every machine.
+std::string checksum_text(const std::vector<double>& numbers) {
   const std::vector<float> rounded(numbers.begin(), numbers.end());
-  return crc32_of(std::as_bytes(std::span(rounded)));
+  return std::to_string(crc32_of(std::as_bytes(std::span(rounded))));
 }
 
 /// Resolved numbers may differ in their last digits from one machine or release to another.
@@ -88,21 +88,28 @@ RunIdentity identity_of(const ScanToVolume& job, const std::optional<StoredVolum
       const Range seen = (problem.rolled ? Range{0, problem.rolled->detector.rows} : job.plan().seen_rows())
                              .shifted(problem.first_row);
       const Index bin = job.setup().binning.rows;
-      const Range rows = with_margin({seen.first * bin, seen.end * bin},
-                                     rows_reached(job.input().corrections()), extent.rows);
+      // An alignment depends on all rows, and a shift may bring any of them into the grid's shadow.
+      const bool uses_all = job.input().alignment() || !job.setup().poses.empty();
+      const Range rows =
+          with_margin({seen.first * bin, seen.end * bin},
+                      uses_all ? extent.rows : rows_reached(job.input().corrections()), extent.rows);
       if (!seen.empty())
         own = checksum_of_scan(job.input().used(), {rows, world.size(), world.rank(), spare_bytes});
     });
   });
   job.session().require_inputs_unchanged();
   RunIdentity identity;
-  for (const auto& [key, setting] : recorded_settings(job.settings(), Record::matched))
+  for (const auto& [key, setting] : recorded_settings(job.nominal_settings(), Record::matched))
     identity[key] = text_of(setting);
   identity.try_emplace("projector", "fast");
+  if (!job.input().searched().moves_views()) identity.erase("align");
   if (identity.contains("start") && identity["start"] != "fbp") identity["start"] = "a file";
   identity[kDataKey] =
       fmt::format("{} {} {} {}", extent.planes, extent.rows, extent.columns, world.wrapping_sum(own));
-  identity[kViewsKey] = std::to_string(checksum_of_views(job.setup().resolved.spec));
+  const Setup& nominal = job.input().nominal_setup();
+  const GeometrySpec& spec = nominal.resolved.spec;
+  identity[kViewsKey] = checksum_text(spec.angles.empty() ? numbers_from_views(spec.vectors) : spec.angles);
+  if (!nominal.poses.empty()) identity[kShiftsKey] = checksum_text(numbers_from_poses(nominal.poses));
   identity[kBeamKey] = beam_text(job.input());
   if (job.settings().corrections.air) identity[kAirKey] = std::to_string(world.wrapping_sum(own_air));
   if (start) {
@@ -146,8 +153,9 @@ void require_same_run(const RunIdentity& stored, const RunIdentity& own, bool sl
   }
   for (const std::string& key : kInputKeys) {
     // A checksum may be all digits, and too long to be compared as a number.
-    if (stored.contains(key) && (key == kBeamKey ? !same_setting(stored.at(key), value(own, key))
-                                                 : stored.at(key) != value(own, key)))
+    if ((stored.contains(key) || key == kShiftsKey) &&
+        (key == kBeamKey ? !same_setting(value(stored, key), value(own, key))
+                         : value(stored, key) != value(own, key)))
       throw InputError(
           "the checkpoint {} is from other {}. Give those that it was made from, or another <<checkpoint>>",
           checkpoint, key);

@@ -5,8 +5,10 @@
 #include "check/stray_references.hpp"
 #include "core/index_text.hpp"
 #include "core/text.hpp"
+#include "formats/views/kept_frames.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
 #include "pipeline/axis_search.hpp"
+#include "pipeline/geometry_search.hpp"
 #include "pipeline/upright_views.hpp"
 #include "setup/describe.hpp"
 
@@ -14,15 +16,26 @@ namespace strata::internal {
 
 ScanInput::ScanInput(Session& session, const Config& request, UnknownAxis unknown_axis,
                      Diagnostics& diagnostics, const std::function<void()>& once_open)
-    : session_(session), settings_(request) {
+    : session_(session), settings_(request), searched_(request.align) {
   const Communicator& world = session.world();
+  const bool aligns = searched_.is_wanted();
+  // A search goes through the whole scan before the reconstruction does. Several ranks each need other parts
+  // for the two, so only a single rank gains by keeping the frames.
+  const bool reads_twice = aligns && searched_.resumed.empty() && world.size() == 1;
+  const Index host_memory =
+      reads_twice ? lesser(session.hardware().host_memory,
+                           bytes_in(request.run.host_memory).value_or(std::numeric_limits<Index>::max()))
+                  : 0;
+  settings_.scan.checks_all_frames = request.scan.checks_all_frames || aligns;
   // This first pass shows whatever is wrong with the request. The final one gives its diagnostics again.
   world.collective_try([&] {
     file_ = open_scan(request);
     if (file_.obstacle) throw InputError("{}", *file_.obstacle);
+    if (reads_twice) file_.projections = kept_in_memory(file_.projections, host_memory / 4);
     Diagnostics repeated;
     values_ = values_of(request.scan, file_, repeated);
     select_pixels(unknown_axis);
+    if (aligns) check_alignable(searched_, setup_);
   });
   if (once_open) once_open();
   Diagnostics found;
@@ -31,7 +44,8 @@ ScanInput::ScanInput(Session& session, const Config& request, UnknownAxis unknow
     world.collective_try([&] { select_pixels(unknown_axis); });
     used_ = checker_.value().tapped(used_);
   }
-  settle_axis(unknown_axis, found);
+  std::vector<float> drift = measured_drift();
+  aligns ? align(unknown_axis, drift, found) : settle_axis(unknown_axis, found);
   world.collective_try([&] {
     values_of(settings_.scan, file_, diagnostics);
     diagnostics.append(found);
@@ -40,7 +54,17 @@ ScanInput::ScanInput(Session& session, const Config& request, UnknownAxis unknow
     settings_.scan = with_absolute_paths(settings_.scan);
   });
   settings_.scan.values = setup_.corrections.values = values_;
-  if (request.corrections.air) measure_air();
+  setup_.corrections.drift = std::move(drift);
+}
+
+ScanInput::ScanInput(const ScanInput& open, Config settings)
+    : session_(open.session_), settings_(std::move(settings)), file_(open.file_), values_(open.values_) {
+  session_.world().collective_try([&] {
+    if (settings_.scan.open_beam) file_.open_beam = settings_.scan.open_beam;
+    select_pixels(UnknownAxis::take_middle);
+  });
+  setup_.corrections.values = values_;
+  setup_.corrections.drift = measured_drift();
 }
 
 void ScanInput::select_pixels(UnknownAxis unknown_axis) {
@@ -71,21 +95,65 @@ void ScanInput::settle_axis(UnknownAxis unknown_axis, Diagnostics& diagnostics) 
   if (axis_) settings_.geometry = with_axis(stated, *axis_, file_, setup_);
 }
 
-void ScanInput::measure_air() {
+void ScanInput::align(UnknownAxis unknown_axis, const std::vector<float>& drift, Diagnostics& diagnostics) {
+  const Communicator& world = session_.world();
+  const Setup stated = setup_;
+  GeometryConfig geometry = settings_.geometry;
+  Diagnostics of_axis;
+  settle_axis(unknown_axis, of_axis);
+  Setup& nominal = nominal_setup_.emplace();
+  world.collective_try([&] {
+    Diagnostics repeated;
+    nominal = setup_for_reading(settings_, file_, unknown_axis, repeated);
+  });
+  nominal.corrections.values = values_;
+  nominal.corrections.drift = drift;
+  settings_.align = {};
+  if (!searched_.resumed.empty()) alignment_ = alignment_from_text(searched_.resumed);
+  // A checkpoint of another scan is refused later, for its true cause.
+  if (alignment_ && !alignment_->poses.empty() && count_of(alignment_->poses) != file_.extent().planes)
+    alignment_->poses.clear();
+  if (!alignment_)
+    alignment_ = search_geometry(session_, searched_,
+                                 {used_, stated, nominal, file_.extent(), axis_.has_value()}, diagnostics);
+  if (alignment_->is_applied) {
+    // The plain search for the axis is misled by what the alignment has mended, so all that it gave is
+    // dropped.
+    if (axis_) geometry = with_axis(geometry, {stated.resolved.spec.orbit.center.value()}, file_, stated);
+    settings_.geometry = geometry;
+    axis_.reset();
+  } else {
+    diagnostics.append(of_axis);
+  }
+  settings_.geometry = with_alignment(settings_.geometry, *alignment_);
+}
+
+Config ScanInput::reusable_settings() const {
+  Config settings = settings_;
+  ScanConfig& scan = settings.scan;
+  scan.bin.reset();
+  scan.rows = scan.columns = std::nullopt;
+  // A view that was left out has no shift.
+  if (!searched_.moves_views()) scan.use_views = scan.drop_views = std::nullopt;
+  return settings;
+}
+
+std::vector<float> ScanInput::measured_drift() const {
+  if (!settings_.corrections.air) return {};
   const Communicator& world = session_.world();
   const std::vector<Index>& views = setup_.selection.pick.frames;
-  std::vector<float>& drift = setup_.corrections.drift;
-  drift.resize(views.size());
+  std::vector<float> drift(views.size());
   world.collective_try([&] {
     const Range share = even_share({0, count_of(views)}, world.size(), world.rank());
     FrameSelection air = air_of(settings_.corrections, file_.extent()).value();
     air.frames.assign(views.begin() + share.first, views.begin() + share.end);
     session_.profile().measure(Phase::read, [&] {
-      std::ranges::copy(measure_drift(file_, corrections().values, air, *make_kokkos_backend()),
+      std::ranges::copy(measure_drift(file_, values_, air, *make_kokkos_backend()),
                         drift.begin() + share.first);
     });
   });
   world.sum_in_place(drift);
+  return drift;
 }
 
 Setup ScanInput::setup_with(const GeometryConfig& geometry, const GridConfig& grid,
@@ -155,6 +223,7 @@ void ScanInput::report(RepairCounts repairs) const {
 void ScanInput::describe(const Log& log) const {
   internal::describe(log, file_, corrections().values);
   if (axis_) internal::describe(log, *axis_);
+  if (alignment_) internal::describe(log, *alignment_, searched_, setup_);
 }
 
 }  // namespace strata::internal

@@ -1,10 +1,11 @@
 // Makes a scan ready for a command that needs its pixels. It opens the scan, checks it against itself, finds
-// the rotation axis if need be, and measures the beam's drift. It then loads any part of the scan as
-// corrected line integrals.
+// the rotation axis if need be, measures the beam's drift, and aligns the scan if that is asked for. It then
+// loads any part of the scan as corrected line integrals.
 #pragma once
 
 #include "calibrate/find_axis.hpp"
 #include "core/log.hpp"
+#include "io/alignment.hpp"
 #include "pipeline/self_check.hpp"
 #include "preprocess/load_scan.hpp"
 #include "runtime/distributed_problem.hpp"
@@ -19,6 +20,10 @@ class ScanInput {
   ScanInput(Session& session, const Config& request, UnknownAxis unknown_axis, Diagnostics& diagnostics,
             const std::function<void()>& once_open = {});
 
+  /// Collective. The same open scan with other settings, which must leave nothing to be checked or searched
+  /// for.
+  ScanInput(const ScanInput& open, Config settings);
+
   /// The request, with its scan, geometry and grid resolved.
   const Config& settings() const { return settings_; }
   const Setup& setup() const { return setup_; }
@@ -29,6 +34,13 @@ class ScanInput {
   const Scan& used() const { return used_; }
   /// In the raw image, if it was searched for.
   const std::optional<FoundAxis>& axis() const { return axis_; }
+  /// What was asked to be found of the geometry, and what was.
+  const AlignConfig& searched() const { return searched_; }
+  const std::optional<Alignment>& alignment() const { return alignment_; }
+  /// The setup before any alignment.
+  const Setup& nominal_setup() const { return nominal_setup_ ? *nominal_setup_ : setup_; }
+  /// The settings that give the aligned geometry again, with any binning or crop.
+  Config reusable_settings() const;
   /// What the self-check has found so far, if it is on.
   std::optional<Findings> findings() const {
     return checker_ ? std::optional(checker_->findings()) : std::nullopt;
@@ -59,7 +71,8 @@ class ScanInput {
   void check_frames(Diagnostics& diagnostics);
   void settle_axis(UnknownAxis unknown_axis, Diagnostics& diagnostics);
   void select_pixels(UnknownAxis unknown_axis);
-  void measure_air();
+  std::vector<float> measured_drift() const;
+  void align(UnknownAxis unknown_axis, const std::vector<float>& drift, Diagnostics& diagnostics);
 
   Session& session_;
   Config settings_;
@@ -68,6 +81,9 @@ class ScanInput {
   Setup setup_;
   Values values_{};
   std::optional<FoundAxis> axis_;
+  AlignConfig searched_;
+  std::optional<Alignment> alignment_;
+  std::optional<Setup> nominal_setup_;
   std::optional<SelfChecker> checker_;
 };
 

@@ -26,10 +26,18 @@ ScanToVolume::ScanToVolume(Session& session, PlanCache& plans, const Config& req
   plan_->layout_for(plan_->block_from(0));
 }
 
+Config ScanToVolume::nominal_settings() const {
+  Config nominal = with_setup(settings_, input_.nominal_setup());
+  if (!settings_.grid.size) nominal.grid.size.reset();
+  nominal.align = input_.searched();
+  return nominal;
+}
+
 void ScanToVolume::begin() {
   const Log& log = session_.log();
   target_.open(settings_, setup().grid.extent(),
-               geometry_numbers(setup().geometry()) + method_.settings.iterations.value_or(0));
+               geometry_numbers(setup().geometry()) + method_.settings.iterations.value_or(0) +
+                   (input_.alignment() ? alignment_numbers(*input_.alignment()) : 0));
   input_.describe(log);
   describe(log, setup());
   if (const Grid& solved = method_.problem.grid; solved.extent() != setup().grid.extent())
@@ -52,26 +60,25 @@ Array ScanToVolume::load(DistributedProblem& problem) {
 }
 
 void ScanToVolume::deliver(const DistributedProblem& problem, const Array& volume) {
-  const Extent solved = problem.part().grid.extent();
   const Extent kept = setup().grid.extent();
   const Index below = first_slice_in(problem.part().grid, setup().grid);
   const auto without_margin = [&](Index first, const StridedArray& slices) {
     const Range wanted =
         intersection(Range{0, slices.extent.planes}.shifted(first - below), {0, kept.planes});
     if (wanted.empty()) return;
-    target_.put(
-        wanted.first,
-        slices.part(wanted.shifted(below - first), Range{0, kept.rows}.shifted((solved.rows - kept.rows) / 2),
-                    Range{0, kept.columns}.shifted((solved.columns - kept.columns) / 2)));
+    target_.put(wanted.first, slices.middle_part(wanted.shifted(below - first), kept));
   };
   problem.hand_over(volume, without_margin, target_.is_on_device());
 }
 
 void ScanToVolume::finish(const Config& settings, const std::string& value_unit,
                           const VolumeTarget::Annotate& annotate) {
-  target_.finish(settings, {setup().grid, setup().resolved.unit(), value_unit, ""}, [&](hdf5::Writer& file) {
+  const std::optional<Alignment>& alignment = input_.alignment();
+  const Config stored = alignment ? target_.keep(*alignment, settings) : settings;
+  target_.finish(stored, {setup().grid, setup().resolved.unit(), value_unit, ""}, [&](hdf5::Writer& file) {
     write_geometry_used(file, setup().geometry());
     file.set("/process", "kernel", plan_->kernel().name);
+    if (alignment) write_alignment(file, *alignment);
     annotate(file);
   });
 }

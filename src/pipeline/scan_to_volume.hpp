@@ -26,6 +26,8 @@ class ScanToVolume {
   JobPlan& plan() const { return *plan_; }
   /// The request with everything resolved, which is stored with the volume.
   const Config& settings() const { return settings_; }
+  /// Those settings as they were before any alignment, whose result may differ in its last digits.
+  Config nominal_settings() const;
   const ScanInput& input() const { return input_; }
   const Setup& setup() const { return input_.setup(); }
   const Method& method() const { return method_; }

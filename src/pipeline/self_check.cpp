@@ -39,9 +39,12 @@ void share_findings(const Communicator& world, const Scan& scan, Findings& findi
 SelfChecker::SelfChecker(Session& session, const Config& request, const Scan& used, const Setup& setup,
                          Values values)
     : session_(session),
-      subject_{used, setup.resolved, values,
+      subject_{used,
+               setup.resolved,
+               values,
                request.scan.values || request.scan.flats || request.scan.darks || request.scan.open_beam,
-               request.corrections.air.has_value()},
+               request.corrections.air.has_value(),
+               request.align.moves_views() || !setup.poses.empty()},
       findings_{request.scan.self_check != SelfCheck::warn} {
   const Range rows = rows_in_use(setup);
   // A checkpoint records which views are used, so that must be settled before the run.

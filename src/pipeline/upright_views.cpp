@@ -1,28 +1,11 @@
 #include "pipeline/upright_views.hpp"
 
 #include "core/threads.hpp"
+#include "geometry/detector_map.hpp"
 #include "pipeline/corrected_views.hpp"
 
 namespace strata::internal {
 namespace {
-
-/// The measured column and row at which a pixel of the upright detector lies.
-struct DetectorMap {
-  PixelForm<double> column, row;
-};
-
-DetectorMap detector_map(const ScanGeometry& upright, const ScanGeometry& rolled, Index number) {
-  const View& to = upright.views[number];
-  const View& from = rolled.views[number];
-  const Vec3 normal = cross(from.u, from.v);
-  const Vec3 corner = ray_through(upright.beam, to, upright.detector, 0, 0).point - from.center;
-  // A step's dual vector measures a displacement in the detector's plane in those steps.
-  const auto form = [&](Vec3 dual, Index count) {
-    return PixelForm<double>{dot(to.u, dual), dot(to.v, dual), dot(corner, dual) + middle(count)};
-  };
-  return {form(cross(from.v, normal) / dot(normal, normal), rolled.detector.columns),
-          form(cross(normal, from.u) / dot(normal, normal), rolled.detector.rows)};
-}
 
 struct Taps {
   Index low;
@@ -36,15 +19,13 @@ Taps taps_at(double position, Index count) {
   return {low, lesser(low + 1, count - 1), static_cast<float>(within - static_cast<double>(low))};
 }
 
-void interpolate_view(const float* image, Detector measured, const DetectorMap& map, Range rows,
+void interpolate_view(const float* image, Detector measured, const DetectorMap<double>& map, Range rows,
                       Index columns, float* to) {
   for (Index row = rows.first; row < rows.end; ++row) {
     for (Index column = 0; column < columns; ++column) {
-      const auto at = [&](const PixelForm<double>& form) {
-        return form(static_cast<double>(row), static_cast<double>(column));
-      };
-      const Taps x = taps_at(at(map.column), measured.columns);
-      const Taps y = taps_at(at(map.row), measured.rows);
+      const Hit<double> at = map(static_cast<double>(row), static_cast<double>(column));
+      const Taps x = taps_at(at.column, measured.columns);
+      const Taps y = taps_at(at.row, measured.rows);
       const auto along = [&](Index line) {
         const float* values = image + line * measured.columns;
         return (1 - x.share) * values[x.low] + x.share * values[x.high];
@@ -76,7 +57,7 @@ RepairCounts fill_upright(const ScanInput& input, const DistributedProblem& prob
       parallel_for_ranges(views.size(), bytes_of<float>(held.plane_size()), [&](Range share) {
         for (Index i = share.first; i < share.end; ++i) {
           interpolate_view(&measured.values[i * measured_size], rolled.detector,
-                           detector_map(spec.geometry, rolled, views.first + i), problem.share().rows,
+                           detector_map<double>(spec.geometry, rolled, views.first + i), problem.share().rows,
                            held.columns, &values[i * held.plane_size()]);
         }
       });

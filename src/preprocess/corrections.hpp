@@ -23,6 +23,8 @@ struct Corrections {
   std::optional<double> phase_length;  ///< the decay length of Paganin's filter, in the file's pixels
   std::vector<double> hardening;       ///< the coefficients of b, b^2, ... for a line integral b; or empty
   RingFilter rings;
+  /// For each view, the pose whose shift is taken out of it, in the file's pixels; or empty.
+  std::vector<ViewPose> shifts;
 };
 
 }  // namespace strata::internal

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "io/transfer.hpp"
+#include "preprocess/shift_views.hpp"
 #include "preprocess/stripe_filter.hpp"
 
 namespace strata::internal {
@@ -118,15 +119,24 @@ Values resolve_values(const Scan& scan, std::optional<Values> stated, Diagnostic
 
 Index loading_bytes(const Corrections& corrections, Extent file, Index sampled_columns) {
   const Index for_frames = frame_correction_bytes(corrections, file);
-  return corrections.rings.in_use() ? 2 * greater(for_frames, destriping_bytes(file.planes, sampled_columns))
-                                    : for_frames;
+  const bool has_rings = corrections.rings.in_use();
+  const Index unshifted =
+      has_rings ? 2 * greater(for_frames, destriping_bytes(file.planes, sampled_columns)) : for_frames;
+  if (corrections.shifts.empty()) return unshifted;
+  return 2 * greater(unshifted, least_shifting_bytes(has_rings ? file.planes : 1, sampled_columns));
 }
 
 RepairCounts load_scan(const Scan& scan, const Corrections& corrections, const ScanSelection& selection,
                        Backend& backend, Array& line_integrals) {
   if (line_integrals.extent().size() == 0) return {};
-  const RepairCounts counts = (corrections.rings.in_use() ? load_without_stripes : correct_frames)(
-      scan, corrections, selection, backend, line_integrals);
+  const bool has_rings = corrections.rings.in_use();
+  const auto load = [&](const ScanSelection& part, Array& to) {
+    return (has_rings ? load_without_stripes : correct_frames)(scan, corrections, part, backend, to);
+  };
+  const RepairCounts counts = corrections.shifts.empty()
+                                  ? load(selection, line_integrals)
+                                  : load_shifted(load, has_rings, corrections.shifts, scan.extent(),
+                                                 selection, backend, line_integrals);
   if (counts[kUnfillable] > 0) {
     throw InputError(
         "{} has patches of non-finite values, 3 x 3 pixels or more, in the scan or its flats or darks. Only "

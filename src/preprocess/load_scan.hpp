@@ -1,5 +1,6 @@
 // Reads a rank's views and rows of a scan, and turns them into line integrals on the back end. It applies the
-// corrections of single frames (correct_frames.hpp) and then ring removal (stripe_filter.hpp).
+// corrections of single frames (correct_frames.hpp), ring removal (stripe_filter.hpp), and last the shifts
+// (shift_views.hpp).
 #pragma once
 
 #include "preprocess/correct_frames.hpp"

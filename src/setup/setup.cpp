@@ -6,6 +6,7 @@
 #include "geometry/orbit.hpp"
 #include "geometry/orientation.hpp"
 #include "geometry/validate.hpp"
+#include "io/alignment.hpp"
 #include "io/number_table.hpp"
 #include "preprocess/load_scan.hpp"
 
@@ -46,7 +47,7 @@ GeometryConfig completed(GeometryConfig config, const ResolvedGeometry& resolved
   config.beam = resolved.geometry.beam;
   config.orbit = resolved.spec.orbit;
   config.searches_axis = false;
-  for (std::optional<NumberSource>* numbers : {&config.angles, &config.vectors}) {
+  for (std::optional<NumberSource>* numbers : {&config.angles, &config.vectors, &config.shifts}) {
     if (*numbers && !(*numbers)->list && !(*numbers)->range)
       (*numbers)->name = absolute_path((*numbers)->name);
   }
@@ -88,6 +89,43 @@ ResolvedGeometry with_hand(ResolvedGeometry resolved, const GeometryConfig& conf
   return resolved;
 }
 
+std::vector<ViewPose> stated_poses(const GeometryConfig& config, Extent scan) {
+  if (!config.shifts) return {};
+  const NumberSource& source = *config.shifts;
+  return poses_from_numbers(source.list ? *source.list : read_shifts(source.name, scan.planes), scan,
+                            source.name);
+}
+
+/// The rolls and the angles of the poses go into the geometry. Their shifts are taken out of the pixels.
+ResolvedGeometry with_turns(ResolvedGeometry resolved, const std::vector<ViewPose>& poses) {
+  if (!has_turns(poses)) return resolved;
+  const OrbitNumbers& orbit = resolved.spec.orbit;
+  const PosePivots pivots = resolved.spec.angles.empty()
+                                ? pivots_of(resolved.geometry)
+                                : PosePivots{orbit.center.value(), orbit.center_row.value()};
+  resolved.geometry = posed(std::move(resolved.geometry), pivots, turns_of(poses));
+  resolved.is_posed = true;
+  return resolved;
+}
+
+/// The orbit's numbers in the selected and binned pixels.
+OrbitNumbers reduced_orbit(const Setup& setup) {
+  OrbitNumbers orbit = setup.resolved.spec.orbit;
+  const Detector detector = setup.geometry().detector;
+  const FrameSelection& pick = setup.selection.pick;
+  const auto bin = static_cast<double>(setup.binning.columns);
+  // The pixels stay square even where a sinogram's one row is binned only across.
+  const auto moved = [bin](double place, Index first, Index count, Index factor) {
+    return middle(count) + (place - static_cast<double>(first) - middle(count * factor)) / bin;
+  };
+  if (setup.is_reduced) {
+    orbit.center = moved(orbit.center.value(), pick.columns.first, detector.columns, setup.binning.columns);
+    orbit.center_row = moved(orbit.center_row.value(), pick.rows.front(), detector.rows, setup.binning.rows);
+  }
+  if (bin > 1) orbit.pixel_size = orbit.pixel_size.value_or(1) * bin;
+  return orbit;
+}
+
 ResolvedGeometry geometry_of_file(const GeometryConfig& config, const Scan& scan, UnknownAxis unknown_axis,
                                   Diagnostics& diagnostics) {
   GeometrySpec stated = stated_geometry(config, scan.extent().planes, diagnostics);
@@ -118,7 +156,7 @@ ResolvedGeometry geometry_of_file(const GeometryConfig& config, const Scan& scan
                        resolved.spec.orbit.center.value(),
                        unknown_axis == UnknownAxis::find ? ", until recon finds it" : "");
   }
-  return with_hand(std::move(resolved), config, diagnostics);
+  return resolved;
 }
 
 template <class T>
@@ -134,7 +172,10 @@ Setup setup_for_reading(const Config& request, const Scan& scan, UnknownAxis unk
                         Diagnostics& diagnostics) {
   const Extent file = scan.extent();
   diagnostics.append(scan.diagnostics);
-  ResolvedGeometry resolved = geometry_of_file(request.geometry, scan, unknown_axis, diagnostics);
+  std::vector<ViewPose> poses = stated_poses(request.geometry, file);
+  ResolvedGeometry resolved =
+      with_hand(with_turns(geometry_of_file(request.geometry, scan, unknown_axis, diagnostics), poses),
+                request.geometry, diagnostics);
   Selection selection = selection_of(request.scan, file);
   const FrameSelection& pick = selection.pick;
   air_of(request.corrections, file);  // throws if it is not on the detector
@@ -146,6 +187,10 @@ Setup setup_for_reading(const Config& request, const Scan& scan, UnknownAxis unk
   keep_only(geometry.views, pick.frames);
   keep_only(resolved.spec.angles, pick.frames);
   keep_only(resolved.spec.vectors, pick.frames);
+  if (std::ranges::any_of(poses, [](const ViewPose& pose) { return pose.column != 0 || pose.row != 0; })) {
+    corrections.shifts = poses;
+    keep_only(corrections.shifts, pick.frames);
+  }
   const Extent used{count_of(pick.frames), count_of(pick.rows), pick.columns.size()};
   const Sampling binning{lesser(selection.bin, used.rows), selection.bin, 0};
   // If the detector is cropped along the axis, the default grid moves to where the remaining pixels look.
@@ -167,6 +212,7 @@ Setup setup_for_reading(const Config& request, const Scan& scan, UnknownAxis unk
   Setup setup = with_grid(std::move(resolved), request.geometry, grid);
   // Filtered back-projection may widen the detector to twice its columns.
   setup.loading_bytes = loading_bytes(corrections, used, 2 * setup.geometry().detector.columns);
+  setup.poses = std::move(poses);
   setup.selection = std::move(selection);
   setup.binning = binning;
   setup.is_reduced = setup.geometry().extent() != file;
@@ -206,20 +252,8 @@ GeometrySpec geometry_of_used_pixels(const Setup& setup) {
   spec.in_pixels = !setup.resolved.in_millimetres();
   spec.origin = setup.whole_grid.origin == Vec3{} ? std::nullopt : std::optional(setup.whole_grid.origin);
   // A helix's height is measured from the middle of all its views, so a part of one needs vectors.
-  if (!spec.angles.empty() && !(spec.orbit.helix_pitch && setup.is_reduced)) {
-    OrbitNumbers& orbit = spec.orbit;
-    const FrameSelection& pick = setup.selection.pick;
-    const auto bin = static_cast<double>(setup.binning.columns);
-    // The pixels stay square even where a sinogram's one row is binned only across.
-    const auto moved = [bin](double place, Index first, Index count, Index factor) {
-      return middle(count) + (place - static_cast<double>(first) - middle(count * factor)) / bin;
-    };
-    if (setup.is_reduced) {
-      orbit.center = moved(orbit.center.value(), pick.columns.first, detector.columns, setup.binning.columns);
-      orbit.center_row =
-          moved(orbit.center_row.value(), pick.rows.front(), detector.rows, setup.binning.rows);
-    }
-    if (bin > 1) orbit.pixel_size = orbit.pixel_size.value_or(1) * bin;
+  if (!spec.angles.empty() && !(spec.orbit.helix_pitch && setup.is_reduced) && !setup.resolved.is_posed) {
+    OrbitNumbers& orbit = spec.orbit = reduced_orbit(setup);
     if (!setup.resolved.has_center) orbit.center.reset();
     if (!orbit.center || is_on_detector(*orbit.center, detector.columns)) return spec;
   }
@@ -227,6 +261,20 @@ GeometrySpec geometry_of_used_pixels(const Setup& setup) {
   spec.angles.clear();
   spec.vectors = setup.geometry().views;
   return spec;
+}
+
+Orbit orbit_of_used_pixels(const Setup& setup) {
+  GeometrySpec spec = setup.resolved.spec;
+  spec.orbit = reduced_orbit(setup);
+  return orbit_of(spec, setup.geometry().detector);
+}
+
+Config with_default_alignment(Config request) {
+  AlignConfig& align = request.align;
+  if (!align.mode && !align.calibrate) align.mode = AlignMode::shifts;
+  if (!align.is_wanted())
+    throw InputError("<<align=none>> leaves nothing to find. Give shifts or rigid, or <<calibrate>>");
+  return request;
 }
 
 Config with_setup(Config settings, const Setup& setup) {

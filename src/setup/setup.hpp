@@ -14,6 +14,7 @@ struct Setup {
   Grid whole_grid;                   ///< the grid that they are part of
   GeometryConfig geometry_settings;  ///< the request's, with the gaps filled in
   GridConfig grid_settings;          ///< the request's, with the gaps filled in
+  std::vector<ViewPose> poses{};     ///< for each of the file's views, or empty
   Selection selection{};
   Sampling binning{};
   Corrections corrections{};
@@ -41,6 +42,13 @@ Setup setup_for_writing(const GeometryConfig& geometry, const GridConfig& grid,
 /// The geometry of the selected and binned pixels, as a scan of only those would state it. It is an orbit
 /// wherever one can describe them, and otherwise vectors. An orbit leaves out the option `right-handed`.
 GeometrySpec geometry_of_used_pixels(const Setup& setup);
+
+/// The orbit of the selected and binned pixels, without the poses and the option `right-handed`. The geometry
+/// must be an orbit. A part of a helix is centred on z = 0 by itself.
+Orbit orbit_of_used_pixels(const Setup& setup);
+
+/// `request` with the alignment that is meant where a search is asked for and nothing more is said.
+Config with_default_alignment(Config request);
 
 /// `settings` with the geometry and the grid that `setup` resolved.
 Config with_setup(Config settings, const Setup& setup);

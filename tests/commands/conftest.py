@@ -2,10 +2,13 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, Strata
+from support import PROGRAM, ROOT, Strata
+
+sys.path.append(str(ROOT / "benchmarks"))  # for moving_scans
 
 # These run only with STRATA_TEST_LONG. An entry is a file, or one function of it.
 LONG_TESTS = {

@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("STRATA", str(ROOT / "build/bin/strata"))
 MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
 
-WITH_BACKEND = ("recon", "simulate", "project", "backproject", "plan", "center", "filter")
+WITH_BACKEND = ("recon", "simulate", "project", "backproject", "plan", "center", "filter", "align")
 
 # NCCL takes ranks on one GPU if they seem to be on different hosts. That proves correctness only.
 AS_SEPARATE_HOSTS = [

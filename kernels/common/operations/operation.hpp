@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "kernels/common/operations/alignment_operations.hpp"
 #include "kernels/common/operations/array_operations.hpp"
 #include "kernels/common/operations/beam_hardening_operations.hpp"
 #include "kernels/common/operations/binning_operations.hpp"
@@ -69,6 +70,8 @@ using Operation = std::variant<
     FinishGradient, UpdateDirection, OnRays<MeasureDirection>, OnRays<AdvanceResidual>,
     // Total variation (tv_operations.hpp)
     PrimalOfDual<>, AscendDual<>, OnRays<SampleNoise>,
+    // Projection matching (alignment_operations.hpp)
+    Decimate, WarpViews, CombineImages, MaskFiltered, SumDownColumns, SumAcrossColumns, MeasureVolume,
     // Filtered back-projection (fbp_operations.hpp)
     LoadLinePairs, ScaleSpectra, StoreLinePairs>;
 

@@ -86,7 +86,9 @@ void find_flat_exposure(const hdf5::Reader& file, Scan& scan) {
 void warn_of_shifts(const hdf5::Reader& file, const std::string& images, Diagnostics& diagnostics) {
   for (const char* axis : {"_shift_x", "_shift_y"}) {
     if (file.holds_numbers(images + axis) && !scalar_at(file, images + axis))
-      diagnostics.warn("the shifts in {}{} are not applied. Describe them with <<vectors>>", images, axis);
+      diagnostics.warn(
+          "the shifts in {}{} are not applied, since their sign is unknown. Give them as <<shifts>>", images,
+          axis);
   }
 }
 

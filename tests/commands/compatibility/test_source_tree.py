@@ -25,6 +25,7 @@ LAYERS = [
     "src/formats",
     "src/preprocess",
     "src/calibrate",
+    "src/align",
     "src/check",
     "src/solvers",
     "src/filters",
