@@ -51,7 +51,8 @@ class STRATA_API ProjectorPair {
   /// Plans the work once, and keeps its memory until the object is destroyed.
   ///
   /// @param scan The scan's shape, {views, rows, columns}.
-  /// @param settings The options in the groups Geometry and Running except `reverse`, `overwrite` and
+  /// @param settings The options in the groups Geometry and Running except `reverse`, `shifts`, `overwrite`
+  /// and
   ///   `trace`; and `size`, `voxel_size`, `origin`, `projector`, `interpolation` and `precision`. Either
   ///   `angles` or `vectors` is required, and `center` must be a number.
   /// @param context Where this call and the object's later calls run.

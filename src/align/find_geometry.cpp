@@ -15,8 +15,8 @@ constexpr double kSettledMove = 0.004;
 constexpr double kLeastEffect = 0.05;
 
 /// The slow movements are found on the coarse levels, where iterations cost little.
-Index most_iterations(const CoarseViews& level) {
-  return level.side() <= 40 ? 300 : level.side() <= 80 ? 100 : 50;
+Index most_iterations(const CoarseViews& level, bool refines_coarser) {
+  return !refines_coarser ? 300 : level.factor == 1 ? 30 : level.side() <= 80 ? 100 : 50;
 }
 
 class GeometryFinder {
@@ -56,14 +56,15 @@ class GeometryFinder {
 
   /// Fits each level in turn.
   void refine() {
-    constexpr Index kProbedSide = 64;
+    constexpr Index kProbedSide = 63;
     std::optional<HostVolume> volume;
     std::vector<double> inflations;
     for (const CoarseViews& level : pyramid_.levels()) {
       const TrialGeometry coarser = search_.settled(geometry_, constants_);
       JointFit fit(context_, level, geometry_, model_, unknowns_);
       if (volume) fit.restart(&*volume);
-      fit.iterate(geometry_, shown_by(unknowns_, level.extent()), {most_iterations(level), kSettledMove});
+      fit.iterate(geometry_, shown_by(unknowns_, level.extent()),
+                  {most_iterations(level, volume.has_value()), kSettledMove});
       if (search_.report) search_.report(level.factor, fit.residual());
       if (&level == &pyramid_.level_within(kProbedSide))
         inflations = variance_inflations(fit, geometry_, constants_);

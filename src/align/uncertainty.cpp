@@ -55,7 +55,9 @@ std::vector<double> deviations_of(JointFit& fit, const TrialGeometry& geometry, 
     const double pixel = static_cast<double>(fit.factor()) / reach;
     const double bias = constants[i].moves_source() && !constants[i].keeps_image ? kStretchBias * pixel : 0;
     const double weakness = curvatures.front() * reach * reach / curvatures[i];
-    const double pull = kPull * pixel * greater(inflations[i] * std::sqrt(weakness), weakness);
+    // The curvature is then only that of the grid's own roughness, as for the roll of a ball.
+    if (constexpr double kWeakest = 400; weakness > kWeakest) return INFINITY;
+    const double pull = kPull * pixel * inflations[i] * std::sqrt(weakness);
     return std::sqrt((variance / curvatures[i] + bias * bias) * inflations[i] + pull * pull);
   });
 }

@@ -13,12 +13,11 @@ namespace {
 constexpr Index kSmallestSide = 20;
 
 /// The finest level has up to about 256^3 voxels. Shifts are found to about a hundredth of its pixels, and a
-/// finer one would take eight times as long. It is coarser than the views, so that its grid cannot imitate
-/// their noise.
+/// finer one would take eight times as long. Only a small scan needs its full resolution.
 Index finest_factor(Detector detector) {
   constexpr double kMostSide = 256;
   constexpr Index kWidest = 1024;
-  constexpr Index kNarrowestBinned = 48;
+  constexpr Index kNarrowestBinned = 80;
   const Index side = greater(detector.columns, detector.rows);
   const double mean_side =
       std::cbrt(std::pow(side, 2) * static_cast<double>(lesser(detector.columns, detector.rows)));

@@ -185,6 +185,7 @@ void find_bad_views(const ViewSequence& views, const BadViewSearch& search, cons
   std::vector<Index> relit;
   MassJumps(lit, search).judge(blank, odd, relit);
   leave_out(lit, blank, "blank", scan, findings);
+  if (search.views_move) return;
   leave_out(lit, odd, "much darker or brighter than the neighbouring views", scan, findings);
   if (relit.empty()) return;
   findings.diagnostics.warn(

@@ -14,7 +14,8 @@ namespace strata::internal {
 struct BadViewSearch {
   bool measures_light = true;  ///< the samples are counts or transmission, so the line integrals have a scale
   bool corrects_air = false;   ///< each view is scaled by its air, so a change of the beam does no harm
-  bool is_planar = true;  ///< the orbit is a plain circle, so the object cannot leave by the top or bottom
+  bool is_planar = true;    ///< the orbit is a plain circle, so the object cannot leave by the top or bottom
+  bool views_move = false;  ///< if so, the object may leave the field in part, and a view's mass says little
 };
 
 /// `views` are in the order in which they were taken. `scan` gives their numbers in the file, for messages.

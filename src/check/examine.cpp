@@ -115,7 +115,8 @@ void examine_views(const ScanUnderCheck& subject, Thumbnails probes, std::vector
                            std::ref(whole_frames)};
   const std::size_t warnings = findings.diagnostics.warnings.size();
   find_bad_views(views,
-                 {subject.values != Values::line_integrals, subject.corrects_air, is_plain_circle(spec)},
+                 {subject.values != Values::line_integrals, subject.corrects_air, is_plain_circle(spec),
+                  subject.views_move},
                  subject.scan, findings);
   if (findings.diagnostics.warnings.size() > warnings) return;  // bad views that stay would break the order
   if (subject.views_move) return;

@@ -47,7 +47,8 @@ ProblemSpec coarser(const ProblemSpec& problem, const ScanGeometry& measured) {
       .grid = coarsened(problem.grid),
       .projector = problem.projector,
       .sampling = sampling,
-      .loading_bytes = problem.loading_bytes};
+      .loading_bytes = problem.loading_bytes,
+      .measured = problem.measured};
   validate(coarse.geometry, coarse.grid);
   return coarse;
 }

@@ -84,6 +84,21 @@ SolverConfig with_iterative_defaults(SolverConfig solver, const IterativeAlgorit
   return solver;
 }
 
+/// `problem.measured` in the pixels of the problem's own detector.
+std::vector<MeasuredArea> sampled_areas(const ProblemSpec& problem) {
+  const auto sampled = [](float place, Index factor, Index first) {
+    return (place + 0.5F) / static_cast<float>(factor) - 0.5F - static_cast<float>(first);
+  };
+  const Sampling bin = problem.sampling;
+  std::vector<MeasuredArea> areas = problem.measured;
+  for (MeasuredArea& area : areas) {
+    area = {sampled(area.first_row, bin.rows, problem.first_row),
+            sampled(area.last_row, bin.rows, problem.first_row), sampled(area.first_column, bin.columns, 0),
+            sampled(area.last_column, bin.columns, 0)};
+  }
+  return areas;
+}
+
 Method iterative_method(const SolverConfig& solver, const IterativeAlgorithm& algorithm, ProblemSpec problem,
                         Diagnostics& diagnostics) {
   const AxisOffset offset = axis_offset(problem.geometry);
@@ -97,7 +112,8 @@ Method iterative_method(const SolverConfig& solver, const IterativeAlgorithm& al
                                    .relaxation = solver.relaxation.value_or(1),
                                    .momentum = solver.momentum || algorithm.always_has_momentum,
                                    .damping = solver.damping.value_or(0),
-                                   .strength = solver.tv_strength.value_or(1)};
+                                   .strength = solver.tv_strength.value_or(1),
+                                   .measured = sampled_areas(problem)};
   report_offset_weights(solver, settings.offset, diagnostics);
   problem.requirements = algorithm.requirements(settings);
   problem.requirements.workspace_bytes += problem.loading_bytes;
@@ -120,11 +136,26 @@ ProblemSpec confined_to_slices(ProblemSpec problem, const Grid& whole) {
   return problem;
 }
 
+/// A shifted view's pixel comes from the place that is its shift further on, which may be beyond the
+/// detector.
+std::vector<MeasuredArea> measured_areas(const Setup& setup) {
+  const Detector detector = setup.geometry().detector;
+  std::vector<MeasuredArea> areas;
+  for (const ViewPose& shift : setup.corrections.shifts) {
+    const auto row = static_cast<float>(-0.5 - shift.row / static_cast<double>(setup.binning.rows));
+    const auto column = static_cast<float>(-0.5 - shift.column / static_cast<double>(setup.binning.columns));
+    areas.push_back({row, row + static_cast<float>(detector.rows), column,
+                     column + static_cast<float>(detector.columns)});
+  }
+  return areas;
+}
+
 ProblemSpec problem_of(const Config& settings, const Setup& setup) {
   return {.geometry = setup.geometry(),
           .grid = setup.grid,
           .projector = settings.projector,
-          .loading_bytes = setup.loading_bytes};
+          .loading_bytes = setup.loading_bytes,
+          .measured = measured_areas(setup)};
 }
 
 }  // namespace

@@ -3,12 +3,13 @@
 namespace strata::internal {
 namespace {
 
-std::vector<ViewRays> rays_of_views(const Subproblem& part) {
-  const ScanGeometry& geometry = part.geometry;
+std::vector<ViewRays> rays_of_views(const LinearSystem& system, const std::vector<MeasuredArea>& measured) {
+  const ScanGeometry& geometry = system.part.geometry;
   std::vector<ViewRays> rays;
   for (const View& view : geometry.views) {
-    rays.push_back({ray_map<float>(geometry.beam, view, geometry.detector, part.grid),
-                    ray_bundle(geometry.beam, view, geometry.detector)});
+    rays.push_back({ray_map<float>(geometry.beam, view, geometry.detector, system.part.grid),
+                    ray_bundle(geometry.beam, view, geometry.detector),
+                    measured.empty() ? MeasuredArea{} : measured[system.views[rays.size()]]});
   }
   return rays;
 }
@@ -20,7 +21,7 @@ IterativeSolver::IterativeSolver(LinearSystem system, const IterativeSettings& s
       settings_(settings),
       volume_(system_.make_volume()),
       projection_(system_.make_scan()),
-      rays_(storage().backend(), rays_of_views(system_.part)),
+      rays_(storage().backend(), rays_of_views(system_, settings.measured)),
       totals_(storage().backend()) {}
 
 double IterativeSolver::misfit() {

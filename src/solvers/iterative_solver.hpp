@@ -18,6 +18,8 @@ struct IterativeSettings {
   bool momentum = false;
   double damping = 0;   ///< of CGLS, in voxels
   double strength = 1;  ///< of total variation: a factor on the strength that follows from the data
+  std::vector<MeasuredArea>
+      measured{};  ///< of each view in the whole scan; if empty, every pixel is measured
 };
 
 class IterativeSolver : public Solver {

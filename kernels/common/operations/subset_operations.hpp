@@ -10,6 +10,10 @@ namespace strata::internal {
 /// Writes each ray's weight w, or w (A 1) with `times_length`. The back-projection of w bounds the step size
 /// of SIRT, and that of w (A 1) bounds the step size of least squares.
 struct FillRayWeights {
+  /// Rays that were not measured count too. That only shortens some steps, and keeps the slices' weights
+  /// alike.
+  static constexpr bool kCountsUnmeasured = true;
+
   float* output;
   Measurements measured;
   bool times_length;

@@ -12,9 +12,23 @@
 
 namespace strata::internal {
 
+/// The part of a view that was measured. A view whose shift was taken out lacks a strip along two of its
+/// edges.
+struct MeasuredArea {
+  float first_row = -INFINITY;
+  float last_row = INFINITY;
+  float first_column = -INFINITY;
+  float last_column = INFINITY;
+
+  STRATA_PORTABLE bool holds(float row, float column) const {
+    return (row >= first_row) & (row <= last_row) & (column >= first_column) & (column <= last_column);
+  }
+};
+
 struct ViewRays {
   RayMap<float> map;
   RayBundle bundle;
+  MeasuredArea measured;
 };
 
 /// The geometry of the rays in one block of a scan.
@@ -35,9 +49,9 @@ struct RayTable {
 
 struct WeightedRay {
   ElementIndex element;
-  float length;  ///< the row sum A 1, in the geometry's unit of length
-  float weight;  ///< the offset-axis weight or 1; 0 if the ray misses the grid
-  bool meets_grid;
+  float length;     ///< the row sum A 1, in the geometry's unit of length
+  float weight;     ///< the offset-axis weight or 1; 0 if the ray misses the grid
+  bool meets_grid;  ///< a ray that was not measured counts as missing it
 
   /// The ray's term of a misfit: value^2, or 0 if the ray misses the grid.
   STRATA_PORTABLE double square(float value) const {
@@ -68,7 +82,9 @@ struct OnRays {
       if (skipped) return {};
       const auto column = static_cast<float>(static_cast<int>(element.column));
       const float length = ray_length(view.map(row, column), box);
-      const bool meets_grid = length > RayTable::kShortestRay;
+      constexpr bool kTakesAll = requires { Formula::kCountsUnmeasured; };
+      const bool meets_grid =
+          (length > RayTable::kShortestRay) & (kTakesAll || view.measured.holds(row, column));
       const float weight = offset.in_use() ? offset(view.bundle.distance_from_axis(row, column)) : 1;
       Result sums =
           formula({element, greater(length, least_length) * voxel, meets_grid ? weight : 0, meets_grid});

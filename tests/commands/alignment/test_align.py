@@ -37,8 +37,8 @@ def shift_error(instrument, shifts, poses):
     ("instrument", "kind", "background", "pixels", "tolerance"),
     [
         (Instrument(half_turn()), "whole", 0, 3, 0.05),
-        (Instrument(full_turn(60), is_cone=True), "whole", 0, 3, 0.05),
-        (Instrument(full_turn(48), orbit={"lamino_angle": 30}), "plate", 0, 3, 0.05),
+        (Instrument(full_turn(48), 48, True), "whole", 0, 3, 0.05),
+        (Instrument(full_turn(48), 48, orbit={"lamino_angle": 30}), "plate", 0, 3, 0.05),
         (Instrument(tilt_range()), "whole", 0, 3, 0.05),
         (Instrument(half_turn()), "whole", 0, 6.4, 0.05),
         (Instrument(half_turn()), "wide", 0, 6.4, 0.2),
@@ -54,7 +54,8 @@ def test_shifts_are_found(each_backend, instrument, kind, background, pixels, to
     assert rms(found["shifts"] - poses[:, :2]) < 2 * tolerance  # the object stays where it is
     if kind in ("wide", "slab") or pixels > 3:
         return
-    line = "recon scan.h5 --algorithm os-sart --min 0 --iterations 4 --size 64 64 64 --voxel-size 1"
+    line = "recon scan.h5 --algorithm os-sart --min 0 --iterations 4 --voxel-size 1 --size"
+    line += f" {instrument.size}" * 3
     beam = "cone" if instrument.is_cone else "parallel"
     best = error(each_backend.result(f"{line} --vectors true.txt --geometry {beam}"), truth)
     assert error(each_backend.result(f"{line} --config geometry.toml"), truth) < 1.1 * best
@@ -92,6 +93,18 @@ def test_an_unknown_axis_is_found_whichever_way_it_lies(strata):
     centre = constants["center_row"]
     shifts = np.add(found["shifts"], [0, centre["value"] - 31.5 if centre["applied"] else 0])
     assert shift_error(instrument, shifts, poses) < 0.2
+
+
+def test_an_axis_that_may_not_be_turned_draws_a_warning(strata):
+    scan_of(Instrument(tilt_range(30), 39, orbit={"detector_roll": 80}))
+    assert re.search("rolled by about [78]. degrees.*--calibrate", strata(f"{ALIGN} --center 19"))
+
+
+def test_little_memory_coarsens_the_fit_with_a_warning(strata):
+    poses, _ = scan_of(Instrument(half_turn(40)))
+    found = strata.report(f"{ALIGN} --center 31.5 --memory 12MiB")
+    assert found["binning"] == 2 and "Raise --memory" in found["warnings"][0]
+    assert shift_error(Instrument(half_turn(40)), found["shifts"], poses) < 0.1
 
 
 def test_vectors_binned_pixels_and_dropped_views_are_aligned_in_the_files_terms(strata):

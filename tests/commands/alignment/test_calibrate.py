@@ -6,8 +6,8 @@ import pytest
 from moving_scans import Instrument, full_turn, grains, half_turn, take_scan, tilt_range
 from support import PROGRAM, error, read, simulate
 
-CONE = {"center": 33.8, "center_row": 28.4, "detector_roll": 1.5, "detector_slant": 4}
-HELIX = {"center": 25.8, "detector_roll": 1.5, "helix_pitch": 30}
+CONE = {"center": 25.8, "center_row": 20.4, "detector_roll": 1.5, "detector_slant": 4}
+HELIX = {"center": 21.3, "detector_roll": 1.5, "helix_pitch": 24}
 
 
 def still_scan(instrument, kind):
@@ -24,19 +24,19 @@ def assert_honest(instrument, key, value, uncertainty):
     ("instrument", "kind", "stated", "widest"),
     [
         (
-            Instrument(full_turn(60), 64, True, CONE),
+            Instrument(full_turn(48), 48, True, CONE),
             "whole",
             dict.fromkeys(CONE),
             {"center": 0.03, "center_row": 0.5, "detector_roll": 0.1, "detector_slant": 0.8},
         ),
         (
-            Instrument(np.arange(80) * 9.0, 48, True, HELIX),
+            Instrument(np.arange(60) * 12.0, 39, True, HELIX),
             "rod",
             {"center": None, "detector_roll": None},
             {"center": 0.05, "detector_roll": 0.1},
         ),
         (
-            Instrument(full_turn(48), orbit={"center": 29.8, "lamino_angle": 32}),
+            Instrument(full_turn(48), 48, orbit={"center": 21.8, "lamino_angle": 32}),
             "plate",
             {"center": None, "lamino_angle": 30},
             {"center": 0.03, "lamino_angle": 0.4},

@@ -83,6 +83,24 @@ def test_true_poses_give_the_volume_of_the_true_vectors(each_backend, orbit, is_
     assert error(volume, truth) < 1.1 * error(exact, truth)
 
 
+@pytest.mark.parametrize(
+    "options", ["", "--algorithm mlem --slices 9:30", "--algorithm cgls --coarse-levels 1"]
+)
+def test_pixels_from_beyond_the_detector_get_no_weight(each_backend, options):
+    instrument = Instrument(half_turn(40), 40)
+    poses = np.round(jitter(40, 7))
+    take_scan(PROGRAM, instrument, grains("whole", 40), poses)
+    np.savetxt("shifts.txt", poses[:, :2])
+    line = f"recon scan.h5 --size 40 40 40 --voxel-size 1 --iterations 12 --self-check off {options}"
+    # The views' edges are repeated where they are moved in from beyond the detector, and here cut the object.
+    volume = each_backend.result(f"{line} {instrument.options()} --shifts shifts.txt", 2)
+    each_backend(f"preprocess scan.h5 -o steady.h5 {instrument.options()} --shifts shifts.txt")
+    unweighted = each_backend.result(line.replace("scan.h5", "steady.h5"))
+    take_scan(PROGRAM, instrument, grains("whole", 40), 0 * poses)
+    still = each_backend.result(f"{line} {instrument.options()}")
+    assert error(volume, still) < 0.7 * error(unweighted, still)
+
+
 def test_the_axis_is_searched_for_in_the_steadied_views(strata):
     instrument = Instrument(full_turn(60), orbit={"center": 34.3})
     poses = jitter(60)
