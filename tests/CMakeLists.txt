@@ -11,10 +11,10 @@ strata_layer(test_support
   SOURCES support/backends.cpp support/problems.cpp support/reference_projector.cpp
   USES strata_kokkos $<TARGET_NAME_IF_EXISTS:strata_cuda> GTest::gtest)
 
-add_executable(strata_tests api/library_test.cpp calibrate/find_axis_test.cpp geometry/geometry_test.cpp
-                            io/mapped_file_test.cpp io/number_table_test.cpp kernels/projector_test.cpp
-                            kernels/ray_length_test.cpp mpi/decomposition_test.cpp operators/streaming_test.cpp
-                            pipeline/reuse_test.cpp planning/planner_test.cpp)
+add_executable(strata_tests align/view_matcher_test.cpp api/library_test.cpp calibrate/find_axis_test.cpp
+                            geometry/geometry_test.cpp io/mapped_file_test.cpp io/number_table_test.cpp
+                            kernels/projector_test.cpp kernels/ray_length_test.cpp mpi/decomposition_test.cpp
+                            operators/streaming_test.cpp pipeline/reuse_test.cpp planning/planner_test.cpp)
 if(STRATA_HAS_CUDA)
   target_sources(strata_tests PRIVATE kernels/tensor_tiling_test.cpp)
 endif()

@@ -31,13 +31,14 @@ std::vector<double> magnitudes_along(const ImageSpectrum& spectrum, Index side, 
 
 std::optional<CommonLine> find_common_line(const SmallViews& views, const TrialGeometry& geometry) {
   constexpr Index kDirections = 90;
+  constexpr Index kOwn = kDirections / 2 - 1;
   constexpr Index kNearby = 8;  // directions to either side
   constexpr Index kMostPairs = 48;
   constexpr double kDegreesApart = 20;
   constexpr double kTaper = 0.15;
   const Orbit& orbit = geometry.orbit.value();
   const auto roll_of = [&](Index direction) {
-    return orbit.detector_roll + 180 * static_cast<double>(direction + 1 - kDirections / 2) / kDirections;
+    return orbit.detector_roll + 180 * static_cast<double>(direction - kOwn) / kDirections;
   };
   const std::vector<Index> order = geometry.neighbour_order();
   const Index count = count_of(order);
@@ -60,7 +61,7 @@ std::optional<CommonLine> find_common_line(const SmallViews& views, const TrialG
   const std::vector<double> mismatch =
       tabulate(kDirections, [&](Index i) { return norms[i] > 0 ? 1 - products[i] / norms[i] : 1; });
   const auto best = std::ranges::min_element(mismatch);
-  const auto own = mismatch.begin() + kDirections / 2 - 1;
+  const auto own = mismatch.begin() + kOwn;
   const auto nearby = std::min_element(own - kNearby, own + kNearby + 1);
   // The best direction of pure noise has about 0.8 of the usual mismatch.
   if (!(*best < 0.65 * median(mismatch))) return std::nullopt;

@@ -119,6 +119,7 @@ JointFit::JointFit(const FitContext& context, const CoarseViews& views, const Tr
 void JointFit::restart(const HostVolume* from) {
   volume_.value().restart(from);
   is_empty_ = from == nullptr;
+  misfit_ = 0;  // until it is known, so that the prior does not pull
 }
 
 std::unique_ptr<Projector> JointFit::projector_for(const TrialGeometry& geometry) const {
@@ -276,11 +277,15 @@ void JointFit::share_poses(TrialGeometry& geometry) const {
 }
 
 void JointFit::iterate(TrialGeometry& geometry, const Unknowns& unknowns, Effort effort) {
-  constexpr Index kBout = 10;
   // The geometry can only be matched to a volume that already shows the object.
-  if (constexpr Index kFirstIterations = 3; is_empty_ && !unknowns.empty())
-    iterate(geometry, {}, {kFirstIterations});
-  is_empty_ = false;
+  constexpr Index kFirstIterations = 3;
+  if (std::exchange(is_empty_, false) && !unknowns.empty()) run_fista(geometry, {}, {kFirstIterations});
+  run_fista(geometry, unknowns, effort);
+}
+
+void JointFit::run_fista(TrialGeometry& geometry, const Unknowns& unknowns, Effort effort) {
+  // The equations are made again, and the progress is judged, after each bout of iterations.
+  constexpr Index kBout = 10;
   TvVolume& volume = volume_.value();
   ViewMatcher& matcher = matcher_.value();
   std::optional<PoseEquations> equations;
@@ -308,7 +313,7 @@ void JointFit::iterate(TrialGeometry& geometry, const Unknowns& unknowns, Effort
     misfit_ = context_.ranks.sum(matcher.misfit());
     // The power method can miss an eigenvalue that belongs to a few voxels, and the misfit then begins to
     // soar.
-    if (constexpr double kShorter = 0.6; misfit_ > 2 * least_misfit && since_rest > kBout / 2) {
+    if (constexpr double kShorter = 0.6; misfit_ > 2 * least_misfit && 2 * since_rest > kBout) {
       volume.scale_step(kShorter);
       step_ *= kShorter;
       since_rest = 0;

@@ -88,6 +88,7 @@ class JointFit {
   PoseEquations background_equations(const Unknowns& unknowns);
   void linearise(PoseEquations& equations, const TrialGeometry& geometry, const Unknowns& unknowns);
   void step_geometry(const PoseEquations& equations, TrialGeometry& geometry, const Unknowns& unknowns);
+  void run_fista(TrialGeometry& geometry, const Unknowns& unknowns, Effort effort);
   void share_poses(TrialGeometry& geometry) const;
 
   FitContext context_;

@@ -35,7 +35,7 @@ std::array<float, kShiftTaps> shift_weights(double fraction) {
   for (int tap = 0; tap < kShiftTaps; ++tap) {
     const double x = distance_of(tap);
     weights.at(tap) = fraction == 0
-                          ? (x == 0 ? 1 : 0)
+                          ? (x == 0 ? 1.0F : 0.0F)
                           : static_cast<float>(sinc(x / kShiftReach) * (sinc(x) + level + slope * x));
   }
   return weights;

@@ -21,7 +21,8 @@ struct MeasuredArea {
   float last_column = INFINITY;
 
   STRATA_PORTABLE bool holds(float row, float column) const {
-    return (row >= first_row) & (row <= last_row) & (column >= first_column) & (column <= last_column);
+    return lesser(lesser(row - first_row, last_row - row),
+                  lesser(column - first_column, last_column - column)) >= 0;
   }
 };
 
@@ -83,8 +84,8 @@ struct OnRays {
       const auto column = static_cast<float>(static_cast<int>(element.column));
       const float length = ray_length(view.map(row, column), box);
       constexpr bool kTakesAll = requires { Formula::kCountsUnmeasured; };
-      const bool meets_grid =
-          (length > RayTable::kShortestRay) & (kTakesAll || view.measured.holds(row, column));
+      const bool is_measured = kTakesAll || view.measured.holds(row, column);
+      const bool meets_grid = length > (is_measured ? RayTable::kShortestRay : INFINITY);
       const float weight = offset.in_use() ? offset(view.bundle.distance_from_axis(row, column)) : 1;
       Result sums =
           formula({element, greater(length, least_length) * voxel, meets_grid ? weight : 0, meets_grid});
