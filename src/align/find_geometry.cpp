@@ -16,7 +16,7 @@ constexpr double kLeastEffect = 0.05;
 
 /// The slow movements are found on the coarse levels, where iterations cost little.
 Index most_iterations(const CoarseViews& level, bool refines_coarser) {
-  return !refines_coarser ? 300 : level.factor == 1 ? 30 : level.side() <= 80 ? 100 : 50;
+  return !refines_coarser ? 300 : level.factor == 1 ? 30 : level.side() <= kWidestLongLevel ? 100 : 50;
 }
 
 class GeometryFinder {
@@ -35,7 +35,7 @@ class GeometryFinder {
     found_.comparison = compare_geometries(context_, finest, search_.nominal, geometry_, model_,
                                            own * (views - 1) + count_of(unknowns_));
     found_.factor = finest.factor;
-    found_.is_short_of_memory = pyramid_.is_short_of_memory();
+    found_.is_short_of_memory = found_.is_short_of_memory || pyramid_.is_short_of_memory();
     return found_;
   }
 
@@ -51,7 +51,14 @@ class GeometryFinder {
     const Unknowns first = shown_by(search_.first_unknowns(geometry_), coarsest.extent());
     JointFit(context_, coarsest, geometry_, kAnyObject, first).iterate(geometry_, first, {20});
     if (search_.finds_shifts) geometry_ = with_settled_object(geometry_, {}, false);
-    model_ = narrowest_model(context_, pyramid_.gathered(coarsest), geometry_, first);
+    model_ = narrowest_model(
+        context_, pyramid_.gathered(coarsest), geometry_, first, [&](const ObjectModel& model) {
+          const Index bytes = JointFit::bytes_needed(geometry_, pyramid_.levels().back(), model, unknowns_);
+          const bool has_room =
+              context_.ranks.all(bytes + context_.backend.bytes_held() <= search_.memory_bytes);
+          found_.is_short_of_memory = !has_room;
+          return has_room;
+        });
   }
 
   /// Fits each level in turn.
@@ -90,7 +97,10 @@ class GeometryFinder {
       const double reach = constant.reach(best);
       const double value = constant.value_in(best);
       // A value that still changes from level to level is taken to be half that change from the truth.
-      const double uncertainty = std::hypot(deviations[i], (value - constant.value_in(earlier)) / 2);
+      const bool has_strayed =
+          constant.constant == &Orbit::detector_slant && std::abs(value) > 0.9 * kSteepestFittedSlant;
+      const double uncertainty =
+          has_strayed ? INFINITY : std::hypot(deviations[i], (value - constant.value_in(earlier)) / 2);
       const double change = std::abs(value - constant.value_in(search_.stated));
       const bool is_narrow = uncertainty * reach < kWidestUncertainty * static_cast<double>(fit.factor());
       // An axis that nobody has stated has no value to go back to.

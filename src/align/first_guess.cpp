@@ -33,24 +33,27 @@ class Trials {
   struct Outcome {
     double cost;
     double relative_cost;
+    double misfit;
   };
 
   /// `describe(i)` returns the geometry and the model of a trial.
   template <class Describe>
   std::vector<Outcome> outcomes(Index count, Index iterations, Describe describe) {
-    std::vector<double> numbers(2 * count);
+    std::vector<double> numbers(3 * count);
     ranks_.collective_try([&] {
       for (Index i = ranks_.rank(); i < count; i += ranks_.size()) {
         auto [geometry, model] = describe(i);
         JointFit fit(own_, views_, geometry, model, unknowns_, strength_);
         fit.iterate(geometry, unknowns_, {iterations});
-        numbers[2 * i] = fit.cost();
-        numbers[2 * i + 1] = fit.relative_cost();
+        numbers[3 * i] = fit.cost();
+        numbers[3 * i + 1] = fit.relative_cost();
+        numbers[3 * i + 2] = fit.misfit();
       }
     });
     ranks_.sum_in_place(numbers);
     std::vector<Outcome> result;
-    for (Index i = 0; i < count; ++i) result.push_back({numbers[2 * i], numbers[2 * i + 1]});
+    for (Index i = 0; i < count; ++i)
+      result.push_back({numbers[3 * i], numbers[3 * i + 1], numbers[3 * i + 2]});
     return result;
   }
 
@@ -219,19 +222,36 @@ FirstGuess first_guess(const FitContext& context, const ViewPyramid& pyramid, co
 }
 
 ObjectModel narrowest_model(const FitContext& context, const SmallViews& coarsest,
-                            const TrialGeometry& geometry, const Unknowns& unknowns) {
+                            const TrialGeometry& geometry, const Unknowns& unknowns,
+                            const std::function<bool(const ObjectModel&)>& has_room) {
   constexpr Index kIterations = 20;
+  Trials trials(context, coarsest, geometry, unknowns);
+  const auto try_models = [&](std::span<const ObjectModel> models) {
+    return trials.outcomes(count_of(models), kIterations,
+                           [&](Index i) { return std::pair(geometry, models[i]); });
+  };
   // The narrowest comes first.
   constexpr std::array kModels{ObjectModel{1, 0, true}, ObjectModel{1, 3, true}, kAnyObject};
-  const auto outcomes =
-      Trials(context, coarsest, geometry, unknowns).outcomes(count_of(kModels), kIterations, [&](Index i) {
-        return std::pair(geometry, kModels.at(i));
-      });
-  constexpr double kTolerated = 1.1;
-  for (std::size_t i = 0; i < kModels.size(); ++i) {
-    if (outcomes[i].cost <= kTolerated * outcomes.back().cost) return kModels.at(i);
+  const auto outcomes = try_models(kModels);
+  for (std::size_t i = 0; i + 1 < kModels.size(); ++i) {
+    if (constexpr double kTolerated = 1.1; outcomes[i].cost <= kTolerated * outcomes.back().cost)
+      return kModels.at(i);
   }
-  return kAnyObject;
+  // A steeply tilted slab shows parts that lie far outside the field. On a grid that ends too soon, the
+  // outermost views would be shifted to make up for them.
+  ObjectModel model = kAnyObject;
+  double misfit = outcomes.back().misfit;
+  for (const double widening : {2.5, 4.}) {
+    // A slab is the usual sample of a tilt series, so there the first widening needs no more than a hint.
+    const bool expects_slab =
+        geometry.orbit && has_short_arc(*geometry.orbit) && model.widening == kAnyObject.widening;
+    const std::array wider{ObjectModel{widening, model.background_degree, false}};
+    if (!has_room(wider.front())) break;
+    const double earlier = std::exchange(misfit, try_models(wider).front().misfit);
+    if (!(misfit < (expects_slab ? 1 : 0.7) * earlier)) break;
+    model = wider.front();
+  }
+  return model;
 }
 
 }  // namespace strata::internal

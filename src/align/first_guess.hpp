@@ -17,8 +17,10 @@ struct FirstGuess {
 FirstGuess first_guess(const FitContext& context, const ViewPyramid& pyramid, const GeometrySearch& search);
 
 /// The narrowest model that explains the views, with a geometry that is nearly right. The more a model rules
-/// out, the better it determines the geometry.
+/// out, the better it determines the geometry. `has_room` is collective, and is asked about any model that
+/// is wider than kAnyObject.
 ObjectModel narrowest_model(const FitContext& context, const SmallViews& coarsest,
-                            const TrialGeometry& geometry, const Unknowns& unknowns);
+                            const TrialGeometry& geometry, const Unknowns& unknowns,
+                            const std::function<bool(const ObjectModel&)>& has_room);
 
 }  // namespace strata::internal

@@ -125,7 +125,11 @@ void JointFit::restart(const HostVolume* from) {
 std::unique_ptr<Projector> JointFit::projector_for(const TrialGeometry& geometry) const {
   if (tile_.empty()) return nullptr;
   const Subproblem part = whole_problem(frame_.geometry_with(geometry), volume_.value().grid());
-  return choose_projector(context_.backend.projector_kinds(), part, ProjectorModel::matched,
+  // Momentum over many iterations needs an exact transpose. The fine levels of a cone beam have few, and take
+  // half the time without one.
+  const bool may_be_unmatched = part.geometry.beam == Beam::cone && views_.side() > kWidestLongLevel;
+  return choose_projector(context_.backend.projector_kinds(), part,
+                          may_be_unmatched ? ProjectorModel::fast : ProjectorModel::matched,
                           Precision::automatic)
       .make(part, {{tile_}, {tile_}});
 }
@@ -257,7 +261,12 @@ void JointFit::step_geometry(const PoseEquations& equations, TrialGeometry& geom
     const double longest = kLongestStep * static_cast<double>(views_.factor) / unknown.reach(geometry);
     const auto limited = [&](double step) { return clamped(step, -longest, longest); };
     const bool is_own = unknown.of_view != nullptr;
-    const double shared = is_own ? 0 : limited(steps.constants[i - count_of_own(unknowns)]);
+    double shared = is_own ? 0 : limited(steps.constants[i - count_of_own(unknowns)]);
+    if (unknown.constant == &Orbit::detector_slant) {
+      const double slant = unknown.value_in(geometry);
+      const double steepest = greater(kSteepestFittedSlant, std::abs(slant));
+      shared = clamped(slant + shared, -steepest, steepest) - slant;
+    }
     if (!is_own) unknown.add_to(geometry, shared);
     for (Index view = 0; view < count_of(backgrounds_); ++view) {
       const double step = is_own ? limited(steps.own[view][first + i]) : shared;

@@ -33,6 +33,9 @@ inline constexpr ObjectModel kAnyObject{1.5, 3, false};
 /// Collective. Replaces each rank's poses by their sums over the ranks.
 void sum_over_ranks(const Communicator& ranks, std::vector<ViewPose>& poses);
 
+/// A level of more pixels a side than this is fitted for only a few tens of iterations.
+inline constexpr Index kWidestLongLevel = 80;
+
 /// How long a fit goes on.
 struct Effort {
   Index iterations;

@@ -11,6 +11,11 @@ Unknown axis_position(const Orbit& orbit) {
   return Unknown::of_orbit(is_sideways ? &Orbit::center_row : &Orbit::center);
 }
 
+bool has_short_arc(const Orbit& orbit) {
+  constexpr double kShortArc = 170;
+  return arc_covered(orbit.angles) < kShortArc;
+}
+
 Unknowns GeometrySearch::constants_for(const TrialGeometry& geometry) const {
   if (!geometry.orbit || !(finds_axis || finds_constants)) return {};
   const Orbit& orbit = *geometry.orbit;
@@ -28,8 +33,8 @@ Unknowns GeometrySearch::constants_for(const TrialGeometry& geometry) const {
   add_if(is_cone, &Orbit::detector_slant);
   // A small laminography angle is the same as another centre row in a cone beam, and nearly the same as a
   // leaning object in a short arc.
-  constexpr double kShortArc = 170;
-  const bool shows_lean = !is_cone && arc_covered(orbit.angles) > kShortArc;
+
+  const bool shows_lean = !is_cone && !has_short_arc(orbit);
   add_if(orbit.helix_pitch == 0 && (shows_lean || stated.orbit.value().lamino_angle != 0),
          &Orbit::lamino_angle);
   // A pitch is nearly the same as a drift of the shifts.

@@ -40,6 +40,9 @@ struct GeometrySearch {
 /// Leaves out what images of this size have too few rows to show.
 Unknowns shown_by(Unknowns unknowns, Extent images);
 
+/// Whether the views cover clearly less than half a turn.
+bool has_short_arc(const Orbit& orbit);
+
 /// The constant that moves the axis across the detector.
 Unknown axis_position(const Orbit& orbit);
 

@@ -63,6 +63,10 @@ struct Unknown {
   bool operator==(const Unknown&) const = default;
 };
 
+/// A slant also narrows the image, and where the perspective is too weak to hold it, a fit would use it to
+/// rescale the volume. It is therefore kept within this many degrees.
+inline constexpr double kSteepestFittedSlant = 15;
+
 using Unknowns = std::vector<Unknown>;
 
 /// The root mean square, in pixels, of how far the images move between two values of the unknowns.

@@ -78,9 +78,10 @@ void TvVolume::add_back_projection(Projector* projector, const Tile& tile, const
   if (context_.ranks.rank() > 0) fill(context_.backend, values_.data(), grid_.extent(), 0);
   if (projector != nullptr)
     projector->back(tile, scan, values_.data(), {steps_.data(), zero_slice_.size(), {}});
-  if (context_.transport != nullptr)
-    context_.transport->sum_in_place(context_.backend,
-                                     {values_.data(), static_cast<std::size_t>(values_.size())});
+  if (context_.transport == nullptr) return;
+  context_.backend.synchronize();
+  context_.transport->sum_in_place(*context_.exchange_queue,
+                                   {values_.data(), static_cast<std::size_t>(values_.size())});
 }
 
 Neighbours TvVolume::neighbours(const Buffer<float>& array, Side side) const {

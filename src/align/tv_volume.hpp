@@ -13,6 +13,7 @@ struct FitContext {
   Backend& backend;
   const Communicator& ranks;
   Transport* transport = nullptr;
+  Queue* exchange_queue = nullptr;  ///< a side queue of the back end, in which the transport works
 };
 
 struct HostVolume {

@@ -124,9 +124,8 @@ void warn_of_doubts(const FoundGeometry& found, Index bin, Diagnostics& diagnost
   }
   if (found.is_short_of_memory) {
     diagnostics.warn(
-        "the memory allowed the geometry to be fitted at only 1/{} of the resolution, which makes it less "
-        "exact. "
-        "Raise <<memory>>",
+        "too little memory has limited the fit of the geometry, at 1/{} of the resolution, which makes it "
+        "less exact. Raise <<memory>>",
         found.factor * bin);
   }
   if (found.comparison.fits_better && found.last_change > static_cast<double>(found.factor) / 2) {
@@ -194,6 +193,7 @@ Alignment search_geometry(Session& session, const AlignConfig& config, const Sca
   Backend& backend = session.backend();
   const TransportKind kind = session.choose_transport();
   const auto transport = world.size() > 1 ? make_transport(backend, world, kind) : nullptr;
+  const auto exchange_queue = backend.make_side_queue();
   Hardware hardware = session.hardware();
   if (transport && kind == TransportKind::nccl) hardware = with_room_for_nccl(hardware);
   const Index memory = machine_of(hardware, session.run_config()).memory;
@@ -224,7 +224,8 @@ Alignment search_geometry(Session& session, const AlignConfig& config, const Sca
                 to);
     });
   };
-  const FoundGeometry found = find_geometry({backend, world, transport.get()}, load, search);
+  const FoundGeometry found =
+      find_geometry({backend, world, transport.get(), exchange_queue.get()}, load, search);
   session.require_inputs_unchanged();
   warn_of_doubts(found, scan.stated.binning.columns, diagnostics);
   // Ranks may round differently, so all take the result of the first.

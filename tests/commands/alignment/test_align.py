@@ -42,7 +42,7 @@ def shift_error(instrument, shifts, poses):
         (Instrument(tilt_range()), "whole", 0, 3, 0.05),
         (Instrument(half_turn()), "whole", 0, 6.4, 0.05),
         (Instrument(half_turn()), "wide", 0, 6.4, 0.2),
-        (Instrument(tilt_range()), "slab", 0.2, 3, 0.2),
+        (Instrument(tilt_range()), "slab", 0.2, 3, 0.1),
     ],
     ids=["parallel", "cone", "laminography", "tilt", "a tenth", "truncated", "slab"],
 )
