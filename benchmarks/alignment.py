@@ -54,7 +54,6 @@ def by_tomopy(instrument: Instrument, iterations: int) -> Reals:
     _, rows, columns, _ = tomopy.align_joint(
         views, np.radians(instrument.angles), iters=iterations, blur=False, upsample_factor=100, debug=False
     )
-    # It returns how far it has moved the images back.
     return np.asarray(np.transpose([columns, rows]), float)
 
 

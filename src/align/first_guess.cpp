@@ -118,7 +118,8 @@ struct ImageClues {
   std::optional<CommonLine> line;
 };
 
-ImageClues clues_in(const Communicator& ranks, const SmallViews& thumbnails, const GeometrySearch& search) {
+ImageClues clues_in(const Communicator& ranks, const SmallViews& thumbnails, const GeometrySearch& search,
+                    bool shows_rows) {
   const TrialGeometry& stated = search.stated;
   const std::optional<Orbit>& orbit = stated.orbit;
   const Extent extent = thumbnails.extent;
@@ -136,8 +137,10 @@ ImageClues clues_in(const Communicator& ranks, const SmallViews& thumbnails, con
                            with_matched_profiles(clues.centres, thumbnails, &ViewPose::column)};
   });
   for (ViewPlaces* places :
-       {&clues.followed, &clues.centres, &clues.with_profiles.front(), &clues.with_profiles.back()})
+       {&clues.followed, &clues.centres, &clues.with_profiles.front(), &clues.with_profiles.back()}) {
     sum_over_ranks(ranks, *places);
+    for (ViewPose& place : *places) place.row = shows_rows ? place.row : 0;
+  }
   const CommonLine own = clues.line.value_or(CommonLine{});
   if (!ranks.all(!clues.line))
     clues.line = {ranks.sum(own.best_roll), ranks.sum(own.nearby_roll), !ranks.all(!own.is_clear)};
@@ -196,8 +199,8 @@ FirstGuess first_guess(const FitContext& context, const ViewPyramid& pyramid, co
   const CoarseViews& coarsest = pyramid.levels().front();
   const double side =
       lesser(kThumbnailSide, std::sqrt(kMostThumbnailPixels / static_cast<double>(stated.view_count())));
-  const ImageClues clues =
-      clues_in(context.ranks, pyramid.gathered(pyramid.level_within(std::llround(side))), search);
+  const ImageClues clues = clues_in(context.ranks, pyramid.gathered(pyramid.level_within(std::llround(side))),
+                                    search, pyramid.levels().back().extent().rows >= kFewestMovingRows);
   const Unknowns constants = shown_by(search.constants_for(stated), coarsest.extent());
   Trials trials(context, pyramid.gathered(coarsest), stated,
                 shown_by(search.first_unknowns(stated), coarsest.extent()));

@@ -1,8 +1,7 @@
 // The library's align: finds the geometry of a scan in a file or in an array.
 #include "strata/align.hpp"
 
-#include "api/call_context.hpp"
-#include "api/file_probe.hpp"
+#include "api/scan_call.hpp"
 #include "core/text.hpp"
 #include "pipeline/scan_input.hpp"
 #include "setup/describe.hpp"
@@ -32,21 +31,12 @@ AlignmentReport report_of(const ScanInput& input) {
   return report;
 }
 
-/// `projections` holds the scan if it is an array, and is empty if `name` is its path.
-AlignmentReport align_from(const std::string& name, const std::vector<InputArray>& projections,
-                           const Output& slices, const Settings& settings, const Context& context) {
-  constexpr CallKind kKind{EntryPoint::align_call, "align"};
+AlignmentReport align_from(const ScanArgument& scan, const Output& slices, const Settings& settings,
+                           const Context& context) {
   AlignmentReport report;
-  Call::run(context, [&](Call& call) {
-    const hdf5::ErrorSilencer quiet;
-    probe_files_if_safe(projections.empty() ? std::optional(name) : std::nullopt, settings, kKind);
-    CallContext call_context(call, settings, kKind, projections, slices.device);
+  const auto work = [&](CallContext& call_context, Config request) {
     Session& session = call_context.session();
-    Config request;
-    session.world().collective_try([&] {
-      request = with_default_alignment(call_context.request());
-      request.scan.source = call_context.scan_source(name, projections);
-    });
+    session.world().collective_try([&] { request = with_default_alignment(request); });
     Diagnostics diagnostics;
     const ScanInput input(session, request, UnknownAxis::find, diagnostics);
     input.describe(session.log());
@@ -58,8 +48,8 @@ AlignmentReport align_from(const std::string& name, const std::vector<InputArray
       session.backend().synchronize();
       report = report_of(input);
     });
-    call_context.finish();
-  });
+  };
+  run_scan_call({EntryPoint::align_call, "align"}, scan, slices.device, settings, context, work);
   return report;
 }
 
@@ -72,12 +62,12 @@ using namespace internal;
 
 AlignmentReport align(const InputArray& projections, const Output& slices, const Settings& settings,
                       const Context& context) {
-  return align_from("`projections`", {projections}, slices, settings, context);
+  return align_from({.projections = {projections}}, slices, settings, context);
 }
 
 AlignmentReport align(const std::string& scan, const Output& slices, const Settings& settings,
                       const Context& context) {
-  return align_from(scan, {}, slices, settings, context);
+  return align_from({scan}, slices, settings, context);
 }
 
 }  // namespace strata

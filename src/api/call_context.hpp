@@ -51,10 +51,6 @@ class CallContext {
 
   /// Like input(), for an array that the call may read until its end.
   Frames frames_of(const InputArray& array, const std::string& name);
-  /// The scan in `projections`, or if that is empty, the one at the path `name`.
-  ImageSource scan_source(const std::string& name, const std::vector<InputArray>& projections) {
-    return {name, projections.empty() ? nullptr : frames_of(projections.front(), name)};
-  }
   /// Whether `floats` overlap any such array.
   bool overlaps_frames(std::span<const float> floats) const;
 

@@ -1,6 +1,6 @@
 // The library's load_scan: reads a scan as line integrals, with the settings that describe their geometry.
-#include "api/file_probe.hpp"
 #include "api/result_array.hpp"
+#include "api/scan_call.hpp"
 #include "core/text.hpp"
 #include "pipeline/scan_input.hpp"
 #include "setup/describe.hpp"
@@ -83,15 +83,9 @@ using namespace internal;
 
 Report load_scan(const std::string& scan, const Output& projections, const Settings& settings,
                  const Context& context) {
-  constexpr CallKind kKind{EntryPoint::load_scan_call, "load_scan"};
   Report report;
-  Call::run(context, [&](Call& call) {
-    const hdf5::ErrorSilencer quiet;
-    probe_files_if_safe(scan, settings, kKind);
-    CallContext call_context(call, settings, kKind, {}, projections.device);
+  const auto work = [&](CallContext& call_context, const Config& request) {
     Session& session = call_context.session();
-    Config request = call_context.request();
-    request.scan.source = {scan};
     report = restarting_on_late_findings(request, [&](const Config& config) {
       Diagnostics diagnostics;
       ScanInput input(session, config, UnknownAxis::take_middle, diagnostics);
@@ -102,8 +96,9 @@ Report load_scan(const std::string& scan, const Output& projections, const Setti
       load_line_integrals(call_context, input, result);
       return Report{shape_of(result.extent()), settings_of_result(call_context, input, result)};
     });
-    call_context.finish();
-  });
+  };
+  run_scan_call({EntryPoint::load_scan_call, "load_scan"}, {scan}, projections.device, settings, context,
+                work);
   return report;
 }
 

@@ -121,11 +121,12 @@ def test_vectors_binned_pixels_and_dropped_views_are_aligned_in_the_files_terms(
         assert deck["drop-views"] == "7" and "bin" not in deck and "rows" not in deck
 
 
-def test_one_sinogram_gets_column_shifts(strata):
+@pytest.mark.parametrize("rows", ["30:31", "28:32"])
+def test_a_few_rows_get_only_column_shifts(strata, rows):
     instrument = Instrument(half_turn())
     poses = jitter(90) * [1, 0, 0, 0]
     take_scan(PROGRAM, instrument, grains("whole", 64), poses)
-    found = np.array(strata.report(f"{ALIGN} {instrument.options()} --rows 30:31")["shifts"])
+    found = np.array(strata.report(f"{ALIGN} {instrument.options()} --rows {rows}")["shifts"])
     assert shift_error(instrument, found, poses) < 0.1
     assert not found[:, 1].any()
 
