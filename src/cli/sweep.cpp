@@ -32,6 +32,8 @@ std::string heading_of(const std::string& key) {
   if (option->form.find_first_of("|: ") != std::string::npos || option->form == "PATH" ||
       option->form == "WHERE" || option->form == "FILE" || option->form == "LIST")
     throw InputError("--sweep names --{}, which is not one number. Give an option that is", key);
+  if (key == "raw-offset")
+    throw InputError("--raw-offset says how the files are stored, and cannot be swept. Give it as it is");
   return option->heading;
 }
 
