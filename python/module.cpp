@@ -151,7 +151,7 @@ Settings settings_of(const nb::dict& given) {
 }
 
 nb::dict dict_of(const Settings& given) {
-  const nb::dict settings;
+  nb::dict settings;
   for (const auto& entry : given) {
     std::visit(
         [&]<class T>(const T& value) {

@@ -89,7 +89,8 @@ def test_an_unknown_axis_is_found_whichever_way_it_lies(strata):
     poses, _ = scan_of(instrument, "slab", 0.2)
     found = strata.report(ALIGN)
     constants = found["constants"]
-    assert constants["detector_roll"]["value"] == pytest.approx(84, abs=0.4)
+    roll = constants["detector_roll"]
+    assert abs(roll["value"] - 84) < 2 * roll["uncertainty"] < 0.8
     centre = constants["center_row"]
     shifts = np.add(found["shifts"], [0, centre["value"] - 31.5 if centre["applied"] else 0])
     assert shift_error(instrument, shifts, poses) < 0.2
