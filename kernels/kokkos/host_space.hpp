@@ -6,10 +6,13 @@
 
 #include "core/index.hpp"
 #include "core/interrupt.hpp"
+#include "core/threads.hpp"
 
 // Compiles a function for three generations of x86 vector instructions. The loader picks the one for the
 // processor. It does so before ThreadSanitizer has started, which would crash a program built with that.
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+// With AddressSanitizer, the three copies take minutes to compile.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)
 #define STRATA_VECTORISED \
   __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
@@ -32,16 +35,28 @@ inline constexpr int kRunLength = 64;
 using HostSpace = Kokkos::DefaultHostExecutionSpace;
 using HostRange = Kokkos::RangePolicy<HostSpace, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;
 
+/// Debian's Kokkos has only the Serial space. The loops then take Strata's own threads.
+#ifdef KOKKOS_ENABLE_SERIAL
+inline constexpr bool kKokkosIsSerial = std::is_same_v<HostSpace, Kokkos::Serial>;
+#else
+inline constexpr bool kKokkosIsSerial = false;
+#endif
+
+inline int loop_threads() { return kKokkosIsSerial ? host_threads() : HostSpace().concurrency(); }
+
 template <class Body>
 void parallel_for(const char* label, Index count, const Body& body) {
   // No exception may leave a Kokkos loop body, so a loop that can be interrupted runs in several parts, with
   // a check before each.
-  const Index length =
-      is_interruptible() ? greater(count / 256, Index{4} * HostSpace().concurrency()) : count;
+  const Index length = is_interruptible() ? greater(count / 256, Index{16} * loop_threads()) : count;
   for_each_piece({0, count}, length, [&](Range piece) {
     check_interrupt();
-    Kokkos::parallel_for(label, HostRange(piece.first, piece.end), body);
-    HostSpace().fence();
+    if constexpr (kKokkosIsSerial) {
+      parallel_for_each(piece.size(), [&](Index index) { body(piece.first + index); });
+    } else {
+      Kokkos::parallel_for(label, HostRange(piece.first, piece.end), body);
+      HostSpace().fence();
+    }
   });
 }
 

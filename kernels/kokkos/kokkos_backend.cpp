@@ -25,7 +25,11 @@ void start_kokkos() {
   class Session {
    public:
     Session() : owns_(!Kokkos::is_initialized()) {
-      if (owns_) Kokkos::initialize();
+#if KOKKOS_VERSION >= 30700
+      if (owns_) Kokkos::initialize(Kokkos::InitializationSettings().set_num_threads(host_threads()));
+#else
+      if (owns_) Kokkos::initialize(Kokkos::InitArguments(host_threads()));
+#endif
     }
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
@@ -167,7 +171,7 @@ std::unique_ptr<Backend> make_kokkos_backend() { return std::make_unique<KokkosB
 
 int kokkos_threads() {
   start_kokkos();
-  return HostSpace().concurrency();
+  return loop_threads();
 }
 
 }  // namespace strata::internal

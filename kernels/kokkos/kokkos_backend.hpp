@@ -10,7 +10,7 @@ namespace strata::internal {
 /// Initialises Kokkos, unless that has been done already.
 std::unique_ptr<Backend> make_kokkos_backend();
 
-/// The number of threads that this rank's kernels use. It is 1 if Kokkos has only its Serial execution space.
+/// The number of threads that this rank's kernels use.
 int kokkos_threads();
 
 }  // namespace strata::internal

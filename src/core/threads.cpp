@@ -1,31 +1,44 @@
 #include "core/threads.hpp"
 
 #include <omp.h>
-#include <sched.h>
 
-#include <exception>
-#include <vector>
+#include <atomic>
+#include <cstdlib>
+#include <limits>
+
+#include "core/host.hpp"
+#include "core/thread_pool.hpp"
 
 namespace strata::internal {
+namespace {
+
+std::atomic<int> thread_share = std::numeric_limits<int>::max();
+
+}  // namespace
+
+int host_threads() {
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
+  static const Index quota = host_core_quota();
+  return static_cast<int>(clamped<Index>(lesser<Index>(thread_share, quota), 1, omp_get_num_procs()));
+}
+
+void share_host_threads(int threads) { thread_share = threads; }
+
+void parallel_for_each(Index count, const std::function<void(Index)>& work, int most_threads) {
+  run_in_pool(count, work, static_cast<int>(lesser<Index>(count, most_threads)) - 1);
+}
 
 void parallel_for_ranges(Index count, Index item_bytes, const std::function<void(Range)>& work) {
   constexpr Index kLeastBytes = Index{1} << 21;
-  constexpr Index kMostThreads = 8;
-  cpu_set_t allowed{};
-  const Index cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  const auto threads = clamped<Index>(count * item_bytes / kLeastBytes, 1, lesser(cores, kMostThreads));
-  std::vector<std::exception_ptr> failures(threads);
-#pragma omp parallel for num_threads(threads) if (threads > 1)
-  for (Index thread = 0; thread < threads; ++thread) {
-    try {
-      work(even_share({0, count}, threads, thread));
-    } catch (...) {
-      failures[thread] = std::current_exception();
-    }
-  }
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
+  constexpr int kMostThreads = 8;
+  const int threads = lesser(host_threads(), kMostThreads);
+  const auto ranges = clamped<Index>(count * item_bytes / kLeastBytes, 1, threads);
+  parallel_for_each(
+      ranges,
+      [&](Index range) {
+        work(even_share({0, count}, ranges, range));
+      },
+      threads);
 }
 
 void end_worker_threads() {

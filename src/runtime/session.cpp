@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <thread>
 
 #include "core/host.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
 
 #ifdef STRATA_HAS_CUDA
@@ -38,6 +38,17 @@ void require_joined_ranks(const Communicator& world) {
   }
 }
 
+/// Collective. Each hardware thread is divided evenly among the node's ranks that may run on it.
+int own_share_of_threads(const Communicator& node) {
+  const std::vector<Index> own = usable_hardware_threads();
+  std::vector<double> users(node.max(std::ranges::max(own)) + 1);
+  for (const Index thread : own) users[thread] = 1;
+  node.sum_in_place(users);
+  double share = 1e-6;
+  for (const Index thread : own) share += 1 / users[thread];
+  return static_cast<int>(lesser(share, static_cast<double>(host_core_quota()) / node.size()));
+}
+
 }  // namespace
 
 Session::Session(const Communicator& world, RunConfig run, const FrontEnd& front_end)
@@ -52,6 +63,7 @@ Session::Session(const Communicator& world, RunConfig run, const FrontEnd& front
     peer_timeout_ = seconds_in(run_.peer_timeout);
   });
   allow_waits_of(0);
+  share_host_threads(own_share_of_threads(node_));
   choose_backend(front_end.device);
 }
 
@@ -107,13 +119,10 @@ std::optional<std::string> Session::objection_to_result() const {
 
 void Session::describe_backend() const {
   log_.line("Back end", fmt::format("{} ({}), {}", backend_name(), backend_->description(), backend_reason_));
-  const Index cores = std::thread::hardware_concurrency();
-  if (is_command_ && backend_->computes_on_host() && world_.size() == 1 && kokkos_threads() == 1 &&
-      cores > 1) {
-    log_.line("", fmt::format(
-                      "this uses 1 of {} cores; to use all, run: mpirun --use-hwthread-cpus -n {} strata ...",
-                      cores, cores));
-  }
+  if (is_command_ && backend_->computes_on_host() && world_.size() == 1 && is_bound_to_one_core() &&
+      std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr)
+    log_.line(
+        "", "mpirun has bound this rank to one core; to use all, leave mpirun out or give it --bind-to none");
 }
 
 Communicator Session::memory_sharers() const {

@@ -10,6 +10,9 @@ from support import PROGRAM, ROOT, Strata
 
 sys.path.append(str(ROOT / "benchmarks"))  # for moving_scans
 
+# Several tests run at once, and would take each other's cores. clusters/test_threads.py tests the threads.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 # These run only with STRATA_TEST_LONG. An entry is a file, or one function of it.
 LONG_TESTS = {
     "clusters/test_checkpoints.py::test_twenty_kills_at_random_moments",
