@@ -8,7 +8,7 @@ set(CMAKE_UNITY_BUILD OFF)
 
 strata_layer(kokkos
   SOURCES kokkos/general_projector.cpp kokkos/host_convolution.cpp kokkos/host_fft.cpp kokkos/host_transpose.cpp
-          kokkos/kokkos_backend.cpp kokkos/slicewise_projector.cpp
+          kokkos/kokkos_backend.cpp kokkos/slicewise_projector.cpp kokkos/thin_slicewise.cpp
   USES strata_kernels
   PRIVATELY strata_kokkos_library strata_fftw_library)
 # These let floor and sqrt vectorise and multiply-adds fuse. NaN and infinity keep their meaning.

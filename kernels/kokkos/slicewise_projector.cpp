@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/kokkos/host_space.hpp"
+#include "kernels/kokkos/thin_slicewise.hpp"
 
 namespace strata::internal {
 namespace {
@@ -246,6 +247,10 @@ template <ProjectorModel Which>
 void HostSlicewiseProjector<Which>::run(const SlicewisePass& pass, const SlicewiseInput& input,
                                         const OutputView& output) {
   for (Index z = 0; z < input.z_count;) {
+    if (suits_thin(pass, input.z_count - z)) {
+      project_thin(pass, input, z++, {staged_.data(), static_cast<std::size_t>(staged_.size())}, output);
+      continue;
+    }
     z = takes_wide_block(input.z_count - z) ? project_block<kWide>(pass, input, z, staged_.data(), output)
                                             : project_block<1>(pass, input, z, staged_.data(), output);
   }
