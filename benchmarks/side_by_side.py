@@ -166,6 +166,8 @@ def run_strata(
         "algorithm": arguments.algorithm,
         "backend": arguments.backend,
     }
+    if arguments.projector:
+        deck["projector"] = arguments.projector
     if arguments.algorithm == "fbp":
         deck["edges"] = "zero"
     else:
@@ -209,6 +211,7 @@ def compare(arguments: argparse.Namespace, words: str) -> Record:
         arguments.backend,
         "--algorithm",
         arguments.algorithm,
+        *(["--projector", arguments.projector] if arguments.projector else []),
         "--problem",
         *shlex.split(words),
     ]
@@ -257,6 +260,7 @@ def main() -> None:
     )
     parser.add_argument("--strata", default="build/bin/strata", help="the program")
     parser.add_argument("--algorithm", choices=list(ASTRA_NAMES), default="sirt")
+    parser.add_argument("--projector", help="Strata's, if not the algorithm's default")
     parser.add_argument("--backend", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--scratch", help="a folder for a scan and a volume")
     parser.add_argument("--json", type=Path, help="also write every figure here")

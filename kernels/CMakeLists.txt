@@ -1,14 +1,16 @@
 strata_layer(kernels
-  SOURCES common/backend/async_worker.cpp common/projectors/projector.cpp common/projectors/reference.cpp
-          common/projectors/rotate_projector.cpp common/projectors/slicewise.cpp common/projectors/tiling.cpp
+  SOURCES common/backend/async_worker.cpp common/fourier/fourier_projector.cpp common/projectors/projector.cpp
+          common/projectors/reference.cpp common/projectors/rotate_projector.cpp common/projectors/slicewise.cpp
+          common/projectors/tiling.cpp
   USES strata_geometry Threads::Threads)
 
 # The back ends are compiled file by file, since their speed depends on what is inlined.
 set(CMAKE_UNITY_BUILD OFF)
 
 strata_layer(kokkos
-  SOURCES kokkos/general_projector.cpp kokkos/host_convolution.cpp kokkos/host_fft.cpp kokkos/host_transpose.cpp
-          kokkos/kokkos_backend.cpp kokkos/slicewise_projector.cpp kokkos/thin_slicewise.cpp
+  SOURCES kokkos/general_projector.cpp kokkos/host_convolution.cpp kokkos/host_fft.cpp kokkos/host_fourier.cpp
+          kokkos/host_transpose.cpp kokkos/kokkos_backend.cpp kokkos/slicewise_projector.cpp
+          kokkos/thin_slicewise.cpp
   USES strata_kernels
   PRIVATELY strata_kokkos_library strata_fftw_library)
 # These let floor and sqrt vectorise and multiply-adds fuse. NaN and infinity keep their meaning.
@@ -21,9 +23,10 @@ if(STRATA_HAS_CUDA)
   strata_layer(cuda
     SOURCES cuda/check.cpp cuda/convolution.cu cuda/cuda_backend.cpp cuda/cuda_fft.cpp cuda/pointwise.cu
             cuda/projector_kinds.cpp cuda/support/half_scale.cu
+            cuda/fourier/gridding_kernels.cu cuda/fourier/line_transforms.cu
             cuda/tensor/tensor_kernel.cu cuda/tensor/tensor_projector.cpp cuda/tensor/tensor_tiling.cpp
             cuda/texture/cuda_view_store.cu cuda/texture/layered_array.cpp cuda/texture/texture_projector.cu
-            cuda/transpose/transpose_kernel.cu
+            cuda/texture/turned_projector.cu cuda/transpose/transpose_kernel.cu
             cuda/window/window_kernel.cu cuda/window/window_plan.cpp cuda/window/window_projector.cpp
     USES strata_kernels CUDA::cudart
     PRIVATELY CUDA::cufft)

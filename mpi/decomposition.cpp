@@ -19,11 +19,6 @@ Range share_of_views(Index views, Index parts, Index part) {
   return {units.first * unit, lesser(units.end * unit, views)};
 }
 
-void append(std::vector<Range>& ranges, Index index) {
-  if (ranges.empty() || ranges.back().end != index) ranges.push_back({index, index});
-  ranges.back().end = index + 1;
-}
-
 }  // namespace
 
 Index most_views_in_share(Index views, Index parts) {
@@ -53,12 +48,12 @@ Index Share::position_of(Index place) const {
   return position;
 }
 
-Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid, Index subsets)
-    : geometry_(geometry),
-      grid_(grid),
-      maps_(pixel_maps(geometry, grid)),
-      subsets_(ordered_subsets(geometry, subsets)) {
-  for (const View& view : geometry.views) azimuths_.push_back(azimuth_within_quarter(geometry.beam, view));
+Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid, Index subsets,
+                             const ScanGeometry* grouping)
+    : geometry_(geometry), grid_(grid), maps_(pixel_maps(geometry, grid)) {
+  const ScanGeometry& grouped = grouping != nullptr ? *grouping : geometry;
+  subsets_ = ordered_subsets(grouped, subsets);
+  for (const View& view : grouped.views) azimuths_.push_back(azimuth_within_quarter(geometry.beam, view));
   for (std::vector<Index>& subset : subsets_) {
     std::ranges::sort(subset, {}, [&](Index view) {
       return std::tuple(azimuths_[view] % kSectorSteps, azimuths_[view], view);

@@ -62,7 +62,9 @@ Index most_views_in_share(Index views, Index parts);
 class Decomposition {
  public:
   /// The object keeps references to `geometry` and `grid`.
-  Decomposition(const ScanGeometry& geometry, const Grid& grid, Index subsets = 1);
+  /// If `grouping` is given, its views say which of the scan's views belong together, in place of their own.
+  Decomposition(const ScanGeometry& geometry, const Grid& grid, Index subsets = 1,
+                const ScanGeometry* grouping = nullptr);
 
   /// Returns group number `group` of `groups`. A group takes the same range of angles from each sixteenth of
   /// a turn, and a batch takes one range from each quarter turn. Neighbouring views, and views a quarter turn

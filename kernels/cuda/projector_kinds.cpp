@@ -1,7 +1,10 @@
 // Lists the GPU's projectors, fastest first, with their measured speeds and their hardware limits.
+#include "kernels/common/fourier/fourier_projector.hpp"
 #include "kernels/common/projectors/rotate_projector.hpp"
+#include "kernels/cuda/fourier/cuda_fourier.hpp"
 #include "kernels/cuda/tensor/tensor_projector.hpp"
 #include "kernels/cuda/texture/texture_projector.hpp"
+#include "kernels/cuda/texture/turned_projector.hpp"
 #include "kernels/cuda/transpose/transpose_kernel.hpp"
 #include "kernels/cuda/window/window_projector.hpp"
 
@@ -17,11 +20,24 @@ double clocks_of(const CudaBackend& backend) {
   return 1e3 * kilohertz * backend.properties().multiProcessorCount;
 }
 
+FourierSupport cuda_fourier_support(CudaBackend* backend) {
+  constexpr Index kSharedBytesOfAnH100 = Index{227} * 1024;
+  constexpr Index kStep = Index{2} * CudaFourier::kLeastPairs;
+  return {"cuda-fourier",
+          {INFINITY, INFINITY, 0, {kStep, kStep}, 13e-12, 11e-12},
+          CudaFourier::longest_transform(
+              backend == nullptr ? kSharedBytesOfAnH100
+                                 : static_cast<Index>(backend->properties().sharedMemPerBlockOptin)),
+          CudaFourier::pairs_for,
+          [backend] { return std::make_unique<CudaFourier>(*backend); }};
+}
+
 }  // namespace
 
 std::vector<ProjectorKind> cuda_projector_kinds(CudaBackend* backend) {
   constexpr KernelSpeed kTensor{9.7e12, 11.5e12, 0, {kTensorZCount, kTensorZCount}};
   constexpr KernelSpeed kSymmetric{3.8e12, 3.65e12, 4, {4, 8}};
+  constexpr KernelSpeed kTurned{kSymmetric.forward, kSymmetric.back, 4, {4, 8}, 45e-12};
   constexpr KernelSpeed kUpright{1.9e12, 2.05e12, 32, {kSegmentLength, kSegmentLength}};
   constexpr KernelSpeed kTilted{1.4e12, 1.4e12, 32, {kSegmentLength, kSegmentLength}};
   constexpr KernelSpeed kTexture{1.1e12, 0.98e12, 4, {4, 16}};
@@ -54,7 +70,8 @@ std::vector<ProjectorKind> cuda_projector_kinds(CudaBackend* backend) {
        projector_kind<MatchedProjector<TextureProjector<Texels::exact_halves>, CudaTranspose>>(
            backend, "cuda-matched", false, kMatched),
        projector_kind<MatchedProjector<TextureProjector<Texels::exact>, CudaTranspose>>(
-           backend, "cuda-matched-full", true, {kFull.forward, kMatched.back, 4, kMatched.steps})},
+           backend, "cuda-matched-full", true, {kFull.forward, kMatched.back, 4, kMatched.steps}),
+       fourier_kind(backend, cuda_fourier_support(backend)), turned_kind(backend, kTurned, 16 * clocks)},
       backend, kRotate);
 }
 

@@ -11,6 +11,7 @@
 #include "kernels/kokkos/general_projector.hpp"
 #include "kernels/kokkos/host_convolution.hpp"
 #include "kernels/kokkos/host_fft.hpp"
+#include "kernels/kokkos/host_fourier.hpp"
 #include "kernels/kokkos/host_space.hpp"
 #include "kernels/kokkos/host_transpose.hpp"
 #include "kernels/kokkos/slicewise_projector.hpp"
@@ -141,7 +142,8 @@ class KokkosBackend final : public HostQueue<Backend> {
          projector_kind<HostSlicewiseProjector<ProjectorModel::matched>>(this, "cpu-slicewise-matched", true,
                                                                          slicewise),
          projector_kind<MatchedProjector<HostGeneralProjector, HostTranspose>>(
-             this, "cpu-matched", true, {0.8e9 * threads, 0.4e9 * threads, 4})},
+             this, "cpu-matched", true, {0.8e9 * threads, 0.4e9 * threads, 4}),
+         fourier_kind(this, host_fourier_support(threads))},
         this, {0.3e9 * threads, 0.7e9 * threads});
   }
 

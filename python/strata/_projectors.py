@@ -41,8 +41,8 @@ class OnGrid:
 class Projector(OnGrid):
     """Forward projection and back-projection for one geometry, planned once for all calls.
 
-    With `projector="matched"`, each of the two is the exact transpose of the other. Lengths are in mm, or in
-    pixels if there is no `pixel_size`.
+    With `projector="matched"` or `"fourier"`, each of the two is the exact transpose of the other. Lengths
+    are in mm, or in pixels if there is no `pixel_size`.
 
     Parameters
     ----------
@@ -64,7 +64,8 @@ class Projector(OnGrid):
 
         Grid: `size` (nx, ny, nz), `voxel_size` (mm) and `origin` (x, y, z in mm).
 
-        Projector: `projector` ("fast", "matched" or "rotate"), `interpolation` and `precision`.
+        Projector: `projector` ("fast", "matched", "rotate", "fourier" or "auto"), `interpolation` and
+        `precision`.
 
     Attributes
     ----------

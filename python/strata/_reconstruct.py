@@ -132,8 +132,10 @@ def reconstruct(
         scanned field.
     voxel_size : float
         The edge of a voxel in mm. The default is the pixel size divided by the magnification.
-    algorithm : {"sirt", "os-sart", "cgls", "mlem", "tv", "fbp"}
+    algorithm : {"sirt", "os-sart", "cgls", "mlem", "tv", "mbir", "fbp"}
         The method. The default is "sirt", and "fbp" is FDK for a cone beam.
+    projector : {"fast", "matched", "rotate", "fourier", "auto"}
+        The numerical model. "auto" takes the fastest that suits the scan. The default depends on the method.
     iterations : int
         The largest number of iterations. The default depends on the method, and is 100 for "sirt".
     min, max : float

@@ -8,6 +8,7 @@
 #include "runtime/session.hpp"
 #include "setup/describe.hpp"
 #include "setup/method.hpp"
+#include "setup/projector_choice.hpp"
 #include "setup/solver_checks.hpp"
 
 #ifdef STRATA_HAS_CUDA
@@ -72,10 +73,10 @@ struct Forecast {
   std::optional<std::string> obstacle;
 };
 
-Forecast forecast_of(const Planner& planner, const RunConfig& run, Index ranks, Index slices) {
+Forecast forecast_of(const Planner& planner, const RunConfig& run, Index ranks, const Grid& grid) {
+  const Index slices = grid.nz;
   const Range first = planner.block_from(0, ranks);
   Plan plan = planner.plan(first, ranks);
-  const double blocks = static_cast<double>(slices) / static_cast<double>(first.size());
   if (first.end < slices) {
     const Plan last = planner.plan({slices - first.size(), slices}, ranks);
     for (Index rank = 0; rank < ranks; ++rank) {
@@ -83,7 +84,7 @@ Forecast forecast_of(const Planner& planner, const RunConfig& run, Index ranks, 
       plan.ranks[rank].rows = hull(plan.ranks[rank].rows, last.ranks[rank].rows);
     }
   }
-  return {plan, blocks * plan.iteration_seconds(), std::nullopt,
+  return {plan, whole_iteration_seconds(plan, grid), std::nullopt,
           obstacle_to(plan, planner.cost_model().machine(), run)};
 }
 
@@ -169,21 +170,27 @@ ExitStatus run_plan(const Communicator& world, const Config& request) {
     ClusterConfig cluster = request.cluster;
     cluster.ranks = cluster.ranks.value_or(world.size());
     const Target target = target_of(session.backend(), here, request.run, cluster);
-    const Planner planner = planner_for(problem, whole, target.kinds, target.hardware, request.run, cluster);
-    Forecast forecast = forecast_of(planner, request.run, planned_ranks(cluster), problem.grid.nz);
+    const PlannedJob job{target.kinds, target.hardware, request.run, cluster, planned_ranks(cluster)};
+    const ProjectorModel model = choose_model(problem, whole, job);
+    const Planner planner =
+        planner_for(problem, model, whole, target.kinds, target.hardware, request.run, cluster);
+    Forecast forecast = forecast_of(planner, request.run, job.ranks, problem.grid);
     forecast.fewest_ranks = planner.fewest_ranks();
     if (target.hardware.has_gpu && forecast.fewest_ranks > 1) {
       // Whatever ranks were asked about, the fewest may fill whole nodes, and must leave NCCL its room there.
-      cluster.ranks = Planner::kMostRanksTried;
-      const Target full_nodes = target_of(session.backend(), here, request.run, cluster);
+      ClusterConfig largest = cluster;
+      largest.ranks = Planner::kMostRanksTried;
+      const Target full_nodes = target_of(session.backend(), here, request.run, largest);
       forecast.fewest_ranks =
-          planner_for(problem, whole, full_nodes.kinds, full_nodes.hardware, request.run, cluster)
+          planner_for(problem, model, whole, full_nodes.kinds, full_nodes.hardware, request.run, largest)
               .fewest_ranks();
     }
     if (request.output.json) return print_json(forecast, target, planner, setup, method.iterations());
     describe(session.log(), setup);
     describe(session.log(), diagnostics);
     print_text(session.log(), forecast, target, planner, problem.grid, method.iterations());
+    if (const auto advice = advice_on_projector(problem, forecast.iteration_seconds, job))
+      session.log().line("", *advice);
   });
   return ExitStatus::done;
 }

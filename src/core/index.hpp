@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "core/portable.hpp"
 
@@ -49,6 +50,12 @@ inline Range hull(Range a, Range b) {
   if (a.empty()) return b;
   if (b.empty()) return a;
   return {lesser(a.first, b.first), greater(a.end, b.end)};
+}
+
+/// Adds `index` to the last of `ranges` if it follows that, and otherwise starts a new range.
+inline void append(std::vector<Range>& ranges, Index index) {
+  if (ranges.empty() || ranges.back().end != index) ranges.push_back({index, index});
+  ranges.back().end = index + 1;
 }
 
 /// Part number `part` of `whole`, cut into `parts` pieces whose sizes differ by one at most.

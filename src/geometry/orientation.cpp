@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geometry/subproblem.hpp"
+
 namespace strata::internal {
 namespace {
 
@@ -159,6 +161,48 @@ std::optional<UprightDetector> upright_detector(const ScanGeometry& geometry) {
     view.v = pixel * up;
   }
   return UprightDetector{upright, true};
+}
+
+std::optional<ScanGeometry> levelled_detector(const ScanGeometry& geometry, const Grid& grid) {
+  if (geometry.beam != Beam::parallel || slicewise_form(whole_problem(geometry, grid))) return std::nullopt;
+  ScanGeometry level = lies_sideways(geometry) ? transposed(geometry) : geometry;
+  const Detector measured = level.detector;
+  const View first = level.views.front();
+  const double width = length(column_step(Beam::parallel, first));
+  const double height = length(column_step(Beam::parallel, {first.source, first.center, first.v, first.u}));
+  // The measured corners reach this many pixels from the middle of the first view.
+  double half_columns = 0;
+  double half_rows = 0;
+  for (View& view : level.views) {
+    // Views that climb, as on a helix, would leave most of such a detector unmeasured.
+    constexpr double kMostRowsClimbed = 2;
+    const double climbed = std::abs(view.center.z - first.center.z);
+    if (std::abs(elevation(view.source)) > kSlightTiltDegrees || climbed > kMostRowsClimbed * height)
+      return std::nullopt;
+    const Vec3 across = unit(cross(kAxisZ, view.source));
+    const auto reach = [&](Vec3 side) {
+      return (static_cast<double>(measured.columns) * std::abs(dot(view.u, side)) +
+              static_cast<double>(measured.rows) * std::abs(dot(view.v, side))) /
+             2;
+    };
+    half_columns = greater(half_columns, reach(across) / width);
+    half_rows = greater(half_rows, (reach(kAxisZ) + climbed) / height);
+    view.u = std::copysign(width, dot(view.u, across)) * across;
+    view.v = std::copysign(height, first.v.z) * kAxisZ;
+  }
+  // The sides grow by even numbers, so that the pixels in the middle stay where they were measured.
+  const auto covering = [](double half, Index side) {
+    return side + 2 * greater<Index>(std::llround(lesser(half, 1e9) - static_cast<double>(side) / 2), 0);
+  };
+  level.detector = {covering(half_columns, measured.columns), covering(half_rows, measured.rows)};
+  const double first_row = first.center.z - middle(level.detector.rows) * height;
+  const double off_slices = std::abs(height / grid.voxel - 1) < kRounding
+                                ? std::remainder(first_row - grid.position({}).z, height)
+                                : 0;
+  for (View& view : level.views) view.center.z = first.center.z - off_slices;
+  if (level.extent().size() > 4 * geometry.extent().size() || !slicewise_form(whole_problem(level, grid)))
+    return std::nullopt;
+  return level;
 }
 
 bool has_first_row_on_top(const ScanGeometry& geometry) {

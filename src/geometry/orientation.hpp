@@ -50,6 +50,11 @@ struct UprightDetector {
 /// There is none if the measured rows already run that way, apart from misalignment.
 std::optional<UprightDetector> upright_detector(const ScanGeometry& geometry);
 
+/// For a parallel beam whose rays lie in the slices of `grid`, a detector whose rows do too. It covers about
+/// the same area, with pixels of the same size, and its rows fall on the slices. There is none for any other
+/// beam, or if the measured rows already lie in the slices.
+std::optional<ScanGeometry> levelled_detector(const ScanGeometry& geometry, const Grid& grid);
+
 /// Whether row 0 is at the top of an image that is seen from the source with column 0 on the left.
 bool has_first_row_on_top(const ScanGeometry& geometry);
 

@@ -30,25 +30,25 @@ std::optional<TurnedView> turn_to_base(const Subproblem& part, int index) {
   return std::nullopt;
 }
 
-bool coincide(const Subproblem& part, const View& one, const View& other) {
-  // The tolerance is in pixels. It is well below the rounding of the GPU's texture units, and above that of
-  // angles stored as float32.
-  constexpr double kTolerance = 1e-3;
+}  // namespace
+
+bool views_coincide(const Subproblem& part, const View& one, const View& other, double tolerance) {
   const auto map_of = [&](const View& view) {
     return pixel_map<double>(part.geometry.beam, view, part.geometry.detector, part.grid);
   };
   const auto corners = part.grid.corners({0, part.grid.nz}, 1);
-  return std::all_of(corners.begin(), corners.end(), [a = map_of(one), b = map_of(other)](Vec3 at) {
+  return std::all_of(corners.begin(), corners.end(), [&, a = map_of(one), b = map_of(other)](Vec3 at) {
     const Hit<double> here = a(at.x, at.y, at.z);
     const Hit<double> there = b(at.x, at.y, at.z);
-    return std::hypot(here.column - there.column, here.row - there.row) < kTolerance &&
-           std::abs(here.weight / there.weight - 1) < kTolerance;
+    return std::hypot(here.column - there.column, here.row - there.row) < tolerance &&
+           std::abs(here.weight / there.weight - 1) < 1e-3;
   });
 }
 
-}  // namespace
-
 std::optional<QuarterTurns> group_quarter_turns(const Subproblem& part) {
+  // The tolerance is in pixels. It is well below the rounding of the GPU's texture units, and above that of
+  // angles stored as float32.
+  constexpr double kTolerance = 1e-3;
   if (part.grid.nx != part.grid.ny) return std::nullopt;
   std::vector<TurnedView> turned;
   for (int view = 0; view < count_of(part.geometry.views); ++view) {
@@ -65,8 +65,8 @@ std::optional<QuarterTurns> group_quarter_turns(const Subproblem& part) {
   bases.clear();
   for (const TurnedView& view : turned) {
     auto set = greater<Index>(count_of(bases) - kSetsSearched, 0);
-    while (set < count_of(bases) &&
-           (grouping.members[set].at(view.turns) >= 0 || !coincide(part, bases[set], view.base)))
+    while (set < count_of(bases) && (grouping.members[set].at(view.turns) >= 0 ||
+                                     !views_coincide(part, bases[set], view.base, kTolerance)))
       ++set;
     if (set == count_of(bases)) {
       bases.push_back(view.base);

@@ -19,6 +19,9 @@ struct QuarterTurns {
   std::vector<std::array<int, 4>> members;
 };
 
+/// Whether two views project each voxel to within `tolerance` pixels of the same place, with the same weight.
+bool views_coincide(const Subproblem& part, const View& one, const View& other, double tolerance);
+
 /// Returns nothing if the slices are not square, or if z is the driving axis of any view. A view without
 /// partners forms a set of its own.
 std::optional<QuarterTurns> group_quarter_turns(const Subproblem& part);

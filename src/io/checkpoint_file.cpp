@@ -52,6 +52,7 @@ void write_checkpoint_record(File& file, Index offset, const CheckpointRecord& r
                       {"finished_slices", record.finished_slices},
                       {"volumes", record.volumes},
                       {"numbers", record.numbers}};
+  if (!record.scans.empty()) json["scans"] = record.scans;
   if (!record.alignment.empty()) json["alignment"] = record.alignment;
   const std::string text = json.dump();
   const std::string head = head_line(kFormatVersion, offset, checksum_of(text));
@@ -68,6 +69,7 @@ CheckpointRecord read_checkpoint_record(const std::filesystem::path& path) {
         json.at("finished_slices"),
         json.at("volumes"),
         json.at("numbers"),
+        json.value("scans", std::map<std::string, Checksum>{}),
         json.value("alignment", "")};
   } catch (const RunError& error) {
     refuse_damaged_checkpoint(path, error.what());

@@ -1,6 +1,6 @@
 // Reads and writes the record of a checkpoint, from which an interrupted run resumes. A checkpoint file holds
-// a line of text, then the solver's volumes as float32, and then the record in JSON. Every byte is covered by
-// a checksum. See docs/files.md.
+// a line of text, then the solver's volumes and scans as float32, and then the record in JSON. Every byte is
+// covered by a checksum. See docs/files.md.
 #pragma once
 
 #include <map>
@@ -29,6 +29,7 @@ struct CheckpointRecord {
   Checksum finished_slices = 0;
   std::map<std::string, Checksum> volumes;  ///< each volume's checksum; the volumes are stored in this order
   std::map<std::string, double> numbers;
+  std::map<std::string, Checksum> scans{};  ///< the same for the solver's scans, which follow the volumes
   std::string alignment{};  ///< what the run found of the geometry, if it searched; see alignment.hpp
 };
 
@@ -44,7 +45,7 @@ inline std::filesystem::path finished_slices_path(std::filesystem::path checkpoi
   return checkpoint += ".slices";
 }
 
-/// Writes the record at `offset`, which is the end of the volumes, and then the file's first line.
+/// Writes the record at `offset`, which is the end of the arrays, and then the file's first line.
 void write_checkpoint_record(File& file, Index offset, const CheckpointRecord& record);
 
 /// Reads the record, but not the volumes. Throws an InputError if the file is damaged or from a later

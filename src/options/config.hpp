@@ -16,6 +16,7 @@
 #include "formats/scan.hpp"
 #include "kernels/common/projectors/projector.hpp"
 #include "options/quantities.hpp"
+#include "solvers/prior.hpp"
 #include "solvers/ramp_filter.hpp"
 
 namespace strata::internal {
@@ -51,8 +52,8 @@ inline const char* name_of(EntryPoint command) { return kCommandNames.at(static_
 
 // Each list has the words that users type for an enumeration's values, in their order.
 
-enum class Algorithm { sirt, os_sart, cgls, mlem, tv, fbp };
-inline constexpr std::array kAlgorithmNames{"sirt", "os-sart", "cgls", "mlem", "tv", "fbp"};
+enum class Algorithm { sirt, os_sart, cgls, mlem, tv, fbp, mbir };
+inline constexpr std::array kAlgorithmNames{"sirt", "os-sart", "cgls", "mlem", "tv", "fbp", "mbir"};
 inline const char* name_of(Algorithm algorithm) {
   return kAlgorithmNames.at(static_cast<std::size_t>(algorithm));
 }
@@ -85,8 +86,8 @@ inline constexpr std::array kAutoSwitchNames{"auto", "on", "off"};
 enum class RowEdges { extend, zero };
 inline constexpr std::array kRowEdgesNames{"extend", "zero"};
 
-enum class ProjectorChoice { fast, matched, rotate };
-inline constexpr std::array kProjectorNames{"fast", "matched", "rotate"};
+enum class ProjectorChoice { fast, matched, rotate, fourier, automatic };
+inline constexpr std::array kProjectorNames{"fast", "matched", "rotate", "fourier", "auto"};
 
 enum class InterpolationChoice { nearest, linear, cubic };
 inline constexpr std::array kInterpolationNames{"nearest", "linear", "cubic"};
@@ -207,6 +208,7 @@ struct SolverConfig {
   std::optional<Duration> time_limit;
   std::optional<StartConfig> start;
   std::optional<MaskShape> mask;
+  std::optional<Prior> prior;
   bool momentum = false;
   bool statistical_weights = false;
   std::optional<AutoSwitch> offset_weights;
@@ -221,6 +223,12 @@ struct ProjectorConfig {
   std::optional<InterpolationChoice> interpolation;
   std::optional<Precision> precision;
   std::optional<std::string> kernel;
+
+  /// Whether the views of a parallel beam are interpolated onto rows that lie in the slices, if theirs do
+  /// not.
+  bool levels_detector() const {
+    return model == ProjectorChoice::fourier || model == ProjectorChoice::automatic;
+  }
 
   bool operator==(const ProjectorConfig&) const = default;
 };

@@ -283,8 +283,9 @@ void add_solver_options(TableBuilder& table, SolverConfig& solver, ProjectorConf
             "The method of a sweep [fbp]");
   table.add("algorithm", &solver.algorithm, kSolving | kBench, matched, one_of(kAlgorithmNames),
             "The method; fbp is FDK for cone beam [sirt]");
-  table.add("iterations", &solver.iterations, kWithMethod, matched, "N",
-            "Iterations, at most [sirt 100, cgls 20; over the subsets: os-sart 100, mlem 40, tv 200]");
+  table.add(
+      "iterations", &solver.iterations, kWithMethod, matched, "N",
+      "Iterations, at most [sirt 100, cgls 20, mbir 300; over the subsets: os-sart 100, mlem 40, tv 200]");
   table.add("tolerance", &solver.tolerance, kSolving, stored, "RESIDUAL",
             "Stop once |b - A x| / |b| is down to this [none]");
   table.add("time-limit", &solver.time_limit, kSolving, stored, "TIME",
@@ -306,10 +307,12 @@ void add_solver_options(TableBuilder& table, SolverConfig& solver, ProjectorConf
             "Speed up sirt or os-sart by Nesterov's method, for one more volume");
   table.add("damping", &solver.damping, kWithMethod, matched, "D",
             "cgls: add (D voxel)^2 |x|^2 to the misfit [0]");
+  table.add("prior", &solver.prior, kWithMethod, matched, one_of(kPriorNames),
+            "mbir: huber keeps edges and textures, and tv makes regions flat [huber]");
   table.add("tv-strength", &solver.tv_strength, kWithMethod, matched, "FACTOR",
-            "tv: times the strength that follows from the data's noise [1]");
+            "tv and mbir: times the strength that follows from the data's noise [1]");
   table.add("statistical-weights", &solver.statistical_weights, kWithMethod, matched, kSwitch,
-            "tv and cgls: trust each ray by the light that got through");
+            "tv, mbir and cgls: trust each ray by the light that got through");
   table.add("offset-weights", &solver.offset_weights, kWithMethod | kLiveCall, matched,
             one_of(kAutoSwitchNames), "Fade out the overlap of an offset-axis turn [auto]");
   table.add("filter", &solver.filter, kWithMethod | kLiveCall, matched, one_of(kWindowNames),
@@ -317,8 +320,8 @@ void add_solver_options(TableBuilder& table, SolverConfig& solver, ProjectorConf
   table.add("edges", &solver.edges, kWithMethod | kLiveCall, matched, one_of(kRowEdgesNames),
             "fbp: how rows go on beyond the detector [extend]");
   table.add("projector", &projector.model, kProjecting | kCenter, matched, one_of(kProjectorNames),
-            "Joseph forward with voxel-driven back, or with its transpose; or rotate and sum [matched for "
-            "cgls and tv, else fast]");
+            "Joseph forward with voxel-driven back, or with its transpose; rotate and sum; by Fourier "
+            "transforms; or the fastest that suits [auto for mbir, matched for cgls and tv, else fast]");
   table.add("interpolation", &projector.interpolation, kProjecting, matched, one_of(kInterpolationNames),
             "Of <<projector=rotate>> [linear]");
   table.add("precision", &projector.precision, kProjecting | kLiveCall, stored, one_of(kPrecisionNames),

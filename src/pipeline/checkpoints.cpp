@@ -40,24 +40,35 @@ void commit_in_turn(SharedFile& file, Destination& destination) {
                  file.parent_path().string());
 }
 
-/// Collective. Reads `slices` back from the disk, where slice 0 would be at `offset`, and compares their
-/// checksum.
-void require_on_disk(const Communicator& world, const fs::path& path, Index offset, const Grid& grid,
-                     Range slices, Checksum written) {
+/// Collective. The checksum of `planes` of an array on the disk, whose plane 0 would be at `offset`.
+/// `read(offset, values)` reads from there.
+template <class Read>
+Checksum stored_checksum(const Communicator& world, Index offset, Extent extent, Range planes, Read read) {
   Checksum own = 0;
   world.collective_try([&] {
-    const Range share = even_share(slices, world.size(), world.rank());
-    if (share.empty()) return;
-    std::vector<float> values(grid.extent().plane_size());
-    const auto place_of = [&](Index slice) { return offset + bytes_of<float>(slice * count_of(values)); };
-    const File file(path, File::Mode::read);
-    file.drop_cached_pages({place_of(share.first), place_of(share.end)});
-    for (Index slice = share.first; slice < share.end; ++slice) {
-      file.read(place_of(slice), std::as_writable_bytes(std::span(values)));
-      own += checksum_of(grid, slice, values);
+    const Range share = even_share(planes, world.size(), world.rank());
+    std::vector<float> values(share.empty() ? 0 : extent.plane_size());
+    for (Index plane = share.first; plane < share.end; ++plane) {
+      read(offset + bytes_of<float>(plane * count_of(values)), std::span(values));
+      own += checksum_of_rows(values, extent.columns, plane * extent.rows);
     }
   });
-  const Checksum found = world.wrapping_sum(own);
+  return world.wrapping_sum(own);
+}
+
+/// Collective. Reads those planes back from the disk, and not from the cache, and compares their checksum.
+void require_on_disk(const Communicator& world, const fs::path& path, Index offset, Extent extent,
+                     Range planes, Checksum written) {
+  std::optional<File> file;
+  const Checksum found =
+      stored_checksum(world, offset, extent, planes, [&](Index place, std::span<float> values) {
+        if (!file) {
+          const Index bytes =
+              bytes_of<float>(even_share(planes, world.size(), world.rank()).size() * extent.plane_size());
+          file.emplace(path, File::Mode::read).drop_cached_pages({place, place + bytes});
+        }
+        file->read(place, std::as_writable_bytes(values));
+      });
   world.collective_try([&] {
     if (found != written) refuse_what_was_read_back(path);
   });
@@ -173,6 +184,19 @@ void Checkpoints::restore(const DistributedProblem& problem, const SolverState& 
     });
     ++number;
   }
+  Index scans = 0;
+  for (const auto& scan : state.scans) {
+    const Index offset = offset_of_scan(record_.run.block, number, scans++);
+    const Checksum all = stored_checksum(world_, offset, stored_scan(), {0, stored_scan().planes},
+                                         [&](Index place, std::span<float> values) {
+                                           read_stored(destination_.path, destination_.path, place, values);
+                                         });
+    world_.collective_try([&] {
+      if (all != record_.scans[scan.first])
+        refuse_damaged_checkpoint(destination_.path, "its " + scan.first + " fails its checksum");
+      restore_scan(problem, *scan.second, offset);
+    });
+  }
   for (const auto& [name, value] : state.numbers) *value = record_.numbers.at(name);
 }
 
@@ -181,7 +205,7 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
   CheckpointRecord record = record_;
   record.run = run;
   if (const auto& alignment = job_.input().alignment()) record.alignment = text_of(*alignment);
-  const Index end = offset_of(run.block, count_of(state.volumes), run.block.first);
+  const Index end = offset_of_scan(run.block, count_of(state.volumes), count_of(state.scans));
   SharedFile file(world_, destination_, [&](const PendingFile& pending) {
     require_own(destination_);
     pending.require_space(end);
@@ -214,6 +238,9 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
     record.volumes[volume.first] = world_.wrapping_sum(own);
     ++number;
   }
+  Index scans = 0;
+  for (const auto& [name, scan] : state.scans)
+    record.scans[name] = save_scan(problem, *scan, file.file(), offset_of_scan(run.block, number, scans++));
   for (const auto& [name, value] : state.numbers) record.numbers[name] = *value;
   file.close([&](PendingFile& /*pending*/) { write_checkpoint_record(file.file().file(), end, record); });
   verify(file.path(), record);
@@ -224,6 +251,50 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
   });
   record_ = std::move(record);
   slices_stored_ = run.block.first;
+}
+
+/// A row that no rank owns is not written, and so reads as zeros. The checksum is therefore that of a scan of
+/// zeros, plus what each written row changes.
+Checksum Checkpoints::save_scan(const DistributedProblem& problem, const Array& scan, ConcurrentFile& file,
+                                Index offset) {
+  const Extent stored = stored_scan();
+  const Extent held = scan.extent();
+  const Index first_row = problem.share().rows.first - job_.plan().seen_rows().first;
+  const std::vector<Index> views = problem.share().view_list();
+  const std::vector<float> zeros(stored.plane_size());
+  Checksum own = 0;
+  world_.collective_try([&] {
+    const Range share = even_share({0, stored.planes}, world_.size(), world_.rank());
+    for (Index view = share.first; view < share.end; ++view)
+      own += checksum_of_rows(zeros, stored.columns, view * stored.rows);
+    download(job_.session().backend(), scan, {0, held.planes}, problem.file_buffer_bytes(),
+             [&](Range positions, std::span<const float> values) {
+               problem.for_each_owned_run(positions, [&](Block run, Index /*offset*/) {
+                 const auto rows = values.subspan(scan.planes(positions).offset_of(run, held.columns),
+                                                  run.rows.size() * held.columns);
+                 const Index line = views[run.planes.first] * stored.rows + first_row + run.rows.first;
+                 own += checksum_of_rows(rows, stored.columns, line) -
+                        checksum_of_rows(std::span(zeros).first(rows.size()), stored.columns, line);
+                 file.write(offset + bytes_of<float>(line * stored.columns), std::as_bytes(rows));
+               });
+             });
+  });
+  return world_.wrapping_sum(own);
+}
+
+void Checkpoints::restore_scan(const DistributedProblem& problem, Array& scan, Index offset) {
+  const Extent stored = stored_scan();
+  const Index size = scan.extent().plane_size();
+  const Index first_row = problem.share().rows.first - job_.plan().seen_rows().first;
+  const std::vector<Index> views = problem.share().view_list();
+  const Index length = planes_per_piece(count_of(views), bytes_of<float>(size), problem.file_buffer_bytes());
+  upload(job_.session().backend(), scan, length, [&](Range positions, std::span<float> values) {
+    for (Index i = 0; i < positions.size(); ++i) {
+      read_stored(destination_.path, destination_.path,
+                  offset + bytes_of<float>(stored.offset(views[positions.first + i], first_row, 0)),
+                  values.subspan(i * size, size));
+    }
+  });
 }
 
 Checksum Checkpoints::store_finished(Range slices, ConcurrentFile& file) {
@@ -237,7 +308,7 @@ Checksum Checkpoints::store_finished(Range slices, ConcurrentFile& file) {
         file.write(bytes_of<float>(first * finished_size()), std::as_bytes(values));
       });
   flush_on_all_ranks(world_, file);
-  require_on_disk(world_, file.file().path(), 0, job_.setup().grid, slices, written);
+  require_on_disk(world_, file.file().path(), 0, job_.setup().grid.extent(), slices, written);
   return written;
 }
 
@@ -245,7 +316,11 @@ void Checkpoints::verify(const fs::path& file, const CheckpointRecord& record) {
   const Range block = record.run.block;
   Index number = 0;
   for (const auto& [name, checksum] : record.volumes)
-    require_on_disk(world_, file, offset_of(block, number++, 0), solved(), block, checksum);
+    require_on_disk(world_, file, offset_of(block, number++, 0), solved().extent(), block, checksum);
+  Index scan = 0;
+  for (const auto& [name, checksum] : record.scans)
+    require_on_disk(world_, file, offset_of_scan(block, number, scan++), stored_scan(),
+                    {0, stored_scan().planes}, checksum);
   world_.on_rank_zero([&] {
     try {
       read_checkpoint_record(file);
@@ -267,6 +342,16 @@ Checksum Checkpoints::copy_slices(Range slices, const Slices& from, const Slices
     }
   });
   return world_.wrapping_sum(own);
+}
+
+Extent Checkpoints::stored_scan() const {
+  const Extent scan = job_.plan().whole().scan_extent();
+  return {scan.planes, job_.plan().seen_rows().size(), scan.columns};
+}
+
+Index Checkpoints::offset_of_scan(Range block, Index volumes, Index scan) const {
+  return offset_of(block, volumes, block.first) +
+         (scan > 0 ? bytes_of<float>(scan * stored_scan().size()) : 0);
 }
 
 Index Checkpoints::offset_of(Range block, Index volume, Index slice) const {

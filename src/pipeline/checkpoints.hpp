@@ -37,6 +37,12 @@ class Checkpoints {
   /// Adds the slices that were finished since the last checkpoint to `file`, and returns their checksum.
   Checksum store_finished(Range slices, ConcurrentFile& file);
 
+  /// These two move one of the solver's scans, which starts at `offset` in the file. save_scan() returns its
+  /// checksum.
+  Checksum save_scan(const DistributedProblem& problem, const Array& scan, ConcurrentFile& file,
+                     Index offset);
+  void restore_scan(const DistributedProblem& problem, Array& scan, Index offset);
+
   /// Reads a new checkpoint back from the disk, and throws unless it is what `record` says.
   void verify(const std::filesystem::path& file, const CheckpointRecord& record);
 
@@ -44,6 +50,11 @@ class Checkpoints {
   const Grid& solved() const { return job_.plan().whole().grid; }
   Index slice_size() const { return solved().extent().plane_size(); }
   Index finished_size() const { return job_.setup().grid.extent().plane_size(); }
+
+  /// A stored scan has all views, and the rows that see the grid.
+  Extent stored_scan() const;
+  /// The byte offset of the solver's scan number `scan`, in a checkpoint of `block` with that many volumes.
+  Index offset_of_scan(Range block, Index volumes, Index scan) const;
 
   /// The byte offset of `slice` of the solver's volume number `volume`, in a checkpoint of `block`.
   Index offset_of(Range block, Index volume, Index slice) const;

@@ -32,7 +32,7 @@ class ResidualHistory final : public SolveObserver {
   double misfit_of_zero_ = 0;
 };
 
-/// Ends the iterations when the solver says that more would change nothing but rounding.
+/// Ends the iterations when the solver says that more would change nothing that matters.
 class ConvergenceRule final : public SolveObserver {
  public:
   const char* reason_to_end(const SolveState& state) override {

@@ -118,7 +118,7 @@ StartVolume::StartVolume(const Method& method, const Setup& setup, const RunConf
   if (solver.starts_from_fbp()) {
     solver.algorithm = Algorithm::fbp;
     solver.iterations.reset();
-    problem.projector.model = ProjectorChoice::fast;
+    if (!problem.projector.levels_detector()) problem.projector.model = ProjectorChoice::fast;
     problem.projector.interpolation.reset();
     passes_.push_back(method_for(solver, run, problem, repeated));
   } else if (solver.start) {

@@ -1,73 +1,131 @@
 #include "pipeline/upright_views.hpp"
 
-#include "core/threads.hpp"
-#include "geometry/detector_map.hpp"
-#include "pipeline/corrected_views.hpp"
+#include "preprocess/blocks.hpp"
+#include "preprocess/lanczos.hpp"
 
 namespace strata::internal {
 namespace {
 
-struct Taps {
-  Index low;
-  Index high;
-  float share;  ///< of the sample `high`
-};
+static_assert(InterpolateViews::kSharpTaps == kLanczosTaps);
 
-Taps taps_at(double position, Index count) {
-  const double within = clamped(position, 0., static_cast<double>(count - 1));
-  const auto low = static_cast<Index>(within);
-  return {low, lesser(low + 1, count - 1), static_cast<float>(within - static_cast<double>(low))};
+std::vector<float> sharp_weights() {
+  std::vector<float> table;
+  for (int step = 0; step <= InterpolateViews::kFractions; ++step)
+    std::ranges::copy(lanczos_weights(static_cast<double>(step) / InterpolateViews::kFractions),
+                      std::back_inserter(table));
+  return table;
 }
 
-void interpolate_view(const float* image, Detector measured, const DetectorMap<double>& map, Range rows,
-                      Index columns, float* to) {
-  for (Index row = rows.first; row < rows.end; ++row) {
-    for (Index column = 0; column < columns; ++column) {
-      const Hit<double> at = map(static_cast<double>(row), static_cast<double>(column));
-      const Taps x = taps_at(at.column, measured.columns);
-      const Taps y = taps_at(at.row, measured.rows);
-      const auto along = [&](Index line) {
-        const float* values = image + line * measured.columns;
-        return (1 - x.share) * values[x.low] + x.share * values[x.high];
-      };
-      *to++ = (1 - y.share) * along(y.low) + y.share * along(y.high);
-    }
+class UprightLoader {
+ public:
+  UprightLoader(const ScanInput& input, const DistributedProblem& problem, const ProblemSpec& spec,
+                Array& scan)
+      : input_(input),
+        problem_(problem),
+        spec_(spec),
+        measured_(spec.rolled.value().detector),
+        backend_(problem.session().backend()),
+        scan_(scan),
+        views_(problem.share().view_list()),
+        weights_(backend_, spec.is_levelled ? sharp_weights() : std::vector<float>{}) {
+    for (const Index view : views_)
+      maps_.push_back(detector_map<double>(spec.geometry, spec.rolled.value(), view));
   }
-}
 
-RepairCounts fill_upright(const ScanInput& input, const DistributedProblem& problem, const ProblemSpec& spec,
-                          Array& scan) {
-  Backend& backend = problem.session().backend();
-  const ScanGeometry& rolled = spec.rolled.value();
-  const Extent held = scan.extent();
-  const Index measured_size = rolled.extent().plane_size();
-  const Index spare_bytes = problem.spare_bytes(scan) / 2;
-  const auto views_at_once =
-      greater<Index>(1, spare_bytes / bytes_of<float>(2 * measured_size + held.plane_size()));
-  RepairCounts repairs{};
-  Index position = 0;
-  for (const Range& run : problem.share().views) {
-    for_each_piece(run, views_at_once, [&](Range views) {
-      const CorrectedViews measured =
-          read_corrected(input, input.corrections(),
-                         {views, Range{0, rolled.detector.rows}.shifted(spec.first_row), spec.sampling},
-                         backend, spare_bytes);
-      add(repairs, measured.repairs);
-      std::vector<float> values(views.size() * held.plane_size());
-      parallel_for_ranges(views.size(), bytes_of<float>(held.plane_size()), [&](Range share) {
-        for (Index i = share.first; i < share.end; ++i) {
-          interpolate_view(&measured.values[i * measured_size], rolled.detector,
-                           detector_map<double>(spec.geometry, rolled, views.first + i), problem.share().rows,
-                           held.columns, &values[i * held.plane_size()]);
-        }
-      });
-      scan.write(backend, scan.planes({position, position + views.size()}), values.data());
-      backend.synchronize();
-      position += views.size();
+  /// Ring removal reads every view of the rows that it is asked for, so it gets bands of rows if those fit.
+  RepairCounts load() {
+    const Range all_views{0, count_of(views_)};
+    const Range all_rows = problem_.share().rows;
+    const auto views_that_fit = [&](Index band) {
+      const Index overhang =
+          source_rows(all_views, Range{0, 1}.shifted(all_rows.first + all_rows.size() / 2)).size();
+      const Index source = lesser(measured_.rows, 2 * band + overhang);
+      return spare_bytes() / bytes_of<float>(source * measured_.columns + band * scan_.extent().columns);
+    };
+    Index band = all_rows.size();
+    while (input_.corrections().rings.in_use() && band > kLanczosTaps &&
+           views_that_fit(band) < all_views.size())
+      band /= 2;
+    RepairCounts repairs{};
+    for_each_piece(all_rows, band, [&](Range rows) {
+      for_each_piece(all_views, greater<Index>(views_that_fit(band), 1),
+                     [&](Range positions) { add(repairs, load_block(positions, rows)); });
     });
+    return repairs;
   }
-  return repairs;
-}
+
+ private:
+  /// Half of the spare memory is for the corrections, and half for the views before and after interpolation.
+  Index spare_bytes() const { return problem_.spare_bytes(scan_) / 2; }
+
+  /// The measured rows that some rows of the upright views are interpolated from.
+  Range source_rows(Range positions, Range rows) const {
+    Range source;
+    for (Index position = positions.first; position < positions.end; ++position) {
+      for (const Index row : {rows.first, rows.end - 1}) {
+        for (const Index column : {Index{0}, scan_.extent().columns - 1}) {
+          const double place = maps_[position](static_cast<double>(row), static_cast<double>(column)).row;
+          source = hull(source, Range{0, 1}.shifted(static_cast<Index>(
+                                    clamped(place, 0., static_cast<double>(measured_.rows - 1)))));
+        }
+      }
+    }
+    return with_margin(source, kLanczosReach, measured_.rows);
+  }
+
+  /// A measured row's repairs are counted by the owner of the upright row at the same share of the height.
+  std::vector<std::uint8_t> counted_rows(Range positions, Range rows, Range source) const {
+    const Range held = problem_.share().rows;
+    std::vector<std::uint8_t> counted;
+    for (Index position = positions.first; position < positions.end; ++position) {
+      for (Index row = source.first; row < source.end; ++row) {
+        const Index upright = (2 * row + 1) * spec_.geometry.detector.rows / (2 * measured_.rows);
+        counted.push_back(rows.contains(upright)
+                              ? problem_.owned_rows()[position * held.size() + upright - held.first]
+                              : 0);
+      }
+    }
+    return counted;
+  }
+
+  RepairCounts load_block(Range positions, Range rows) {
+    const Range source = source_rows(positions, rows);
+    std::vector<Range> runs;
+    for (Index position = positions.first; position < positions.end; ++position)
+      append(runs, views_[position]);
+    const Sampling bin = input_.setup().binning;
+    Array views(backend_, {positions.size(), source.size(), measured_.columns}, Place::compute);
+    const RepairCounts repairs =
+        load_scan(input_.used(), input_.corrections(),
+                  {runs,
+                   source.shifted(spec_.first_row),
+                   {spec_.sampling.rows * bin.rows, spec_.sampling.columns * bin.columns, 0},
+                   counted_rows(positions, rows, source),
+                   greater(spare_bytes(), input_.setup().loading_bytes)},
+                  backend_, views);
+    const Block block{positions, rows.shifted(-problem_.share().rows.first)};
+    const Extent extent = block.extent(scan_.extent().columns);
+    const Buffer<DetectorMap<double>> maps(backend_,
+                                           {maps_.begin() + positions.first, maps_.begin() + positions.end});
+    Buffer<float> upright(backend_, extent.size());
+    backend_.run(InterpolateViews{upright.data(), rows.first, maps.data(), views.resident(views.whole()),
+                                  source, measured_.columns, weights_.data()},
+                 extent);
+    scan_.write(backend_, block, upright.data());
+    backend_.synchronize();
+    return repairs;
+  }
+
+  const ScanInput& input_;
+  const DistributedProblem& problem_;
+  const ProblemSpec& spec_;
+  Detector measured_;
+  Backend& backend_;
+  Array& scan_;
+  std::vector<Index> views_;  ///< the numbers of those that this rank holds
+  std::vector<DetectorMap<double>> maps_;
+  Buffer<float> weights_;
+};
 
 }  // namespace
 
@@ -78,10 +136,7 @@ Array load_upright(const ScanInput& input, DistributedProblem& problem, const Pr
   session.world().collective_try([&] {
     session.profile().measure(Phase::read, [&] {
       scan = problem.storage().make(problem.part().scan_extent());
-      if (scan->extent().size() == 0) return;
-      const RepairCounts found = fill_upright(input, problem, spec, *scan);
-      // Every slab reads whole views, so only the one with the middle slice counts their repairs.
-      if (problem.share().slab.contains(spec.grid.nz / 2)) add(repairs, found);
+      if (scan->extent().size() > 0) add(repairs, UprightLoader(input, problem, spec, *scan).load());
     });
   });
   session.require_inputs_unchanged();

@@ -1,6 +1,7 @@
-// Loads the views of a rolled detector onto an upright one, whose rows run across the rotation axis as
-// filtered back-projection needs. The views are corrected as they were measured, and then interpolated
-// bilinearly, which is exact for a quarter turn. Pixels beyond the measured ones repeat the nearest of those.
+// Loads the views of a rolled detector onto an upright one, whose rows run across the rotation axis. The
+// views are corrected as they were measured, and then interpolated: sharply for a levelled detector, and
+// otherwise bilinearly. Both are exact for a quarter turn. Pixels beyond the measured ones repeat the nearest
+// of those.
 #pragma once
 
 #include "pipeline/scan_input.hpp"

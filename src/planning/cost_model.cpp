@@ -42,7 +42,7 @@ CostModel::CostModel(const Subproblem& whole, const Requirements& requirements, 
       machine_(machine),
       coverage_(coverage_of(whole, kind_.model)),
       workload_(whole.geometry, whole.grid) {
-  for (const auto& subset : ordered_subsets(whole.geometry, requirements.subsets))
+  for (const auto& subset : ordered_subsets(kind_.grouping_of(whole), requirements.subsets))
     largest_subset_ = greater(largest_subset_, count_of(subset));
 }
 
@@ -141,10 +141,18 @@ Times CostModel::projection_times(const Schedule& schedule, const LocalExtent& l
   const double forward_bytes =
       stages * real(requirements_.subsets) * kStagingVolume * volume + kClearingScan * scan + finishing_bytes;
   const double back_bytes = kStagingScan * scan * (1 + real(schedule.merge_parts - 1) / stages);
-  return {samples.forward / groups / speed.forward * (1 + speed.idle_slices / real(tiles.forward.slices)) *
+  // Some kernels take a time for each voxel of each tile, and for each pixel.
+  const auto fixed_seconds = [&](const TileLimits::Size& tile) {
+    return speed.seconds_per_voxel * real(divide_up(local.views, greater<Index>(tile.views, 1)) *
+                                          local.slab.size() * slice_size()) +
+           speed.seconds_per_pixel * real(scan_extent(local).size());
+  };
+  return {(samples.forward / groups / speed.forward + fixed_seconds(tiles.forward)) *
+                  (1 + speed.idle_slices / real(tiles.forward.slices)) *
                   rounding(tiles.forward.rows, speed.steps.rows) +
               forward_bytes / machine_.bandwidths.memory,
-          samples.back / groups / speed.back * rounding(tiles.back.slices, speed.steps.slices) +
+          (samples.back / groups / speed.back + fixed_seconds(tiles.back)) *
+                  rounding(tiles.back.slices, speed.steps.slices) +
               back_bytes / machine_.bandwidths.memory,
           schedule.shares_rows ? kWorkerSlowdown * finishing_bytes / machine_.bandwidths.memory : 0};
 }

@@ -69,7 +69,8 @@ Planner::Planner(const Subproblem& whole, const Requirements& requirements, Proj
       separates_(separates_in_z(whole)),
       constraints_(std::move(constraints)),
       cost_model_(whole, requirements, std::move(kind), machine),
-      decomposition_(whole.geometry, whole.grid, requirements.subsets) {}
+      decomposition_(whole.geometry, whole.grid, requirements.subsets,
+                     &cost_model_.kind().grouping_of(whole)) {}
 
 std::vector<Index> Planner::group_counts(Index ranks) const {
   if (const Index slabs = count_of(constraints_.cuts) - 1; slabs > 0) {

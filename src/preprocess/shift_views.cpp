@@ -1,45 +1,14 @@
 #include "preprocess/shift_views.hpp"
 
 #include <cmath>
-#include <numbers>
+
+#include "preprocess/lanczos.hpp"
 
 namespace strata::internal {
 namespace {
 
-/// The samples on either side of a place that its interpolation reads.
-constexpr int kShiftReach = 4;
-constexpr int kShiftTaps = 2 * kShiftReach;
 /// The two work buffers may each be twice as wide as a view.
 constexpr Index kWorkViews = 4;
-
-/// The weights that interpolate `fraction` of the way from tap kShiftReach - 1 to the next. They are
-/// Lanczos's windowed sinc, which blurs far less than a cubic does. On its own it would move a smooth image
-/// by up to a hundredth of a pixel, so a line times the window is added that makes it exact for any line.
-std::array<float, kShiftTaps> shift_weights(double fraction) {
-  const auto sinc = [](double x) {
-    return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
-  };
-  const auto distance_of = [&](int tap) { return tap - (kShiftReach - 1) - fraction; };
-  std::array<double, 2> errors{-1, 0};  // of the weights' sum, and of their first moment
-  std::array<double, 3> moments{};      // of the window
-  for (int tap = 0; tap < kShiftTaps; ++tap) {
-    const double x = distance_of(tap);
-    const double window = sinc(x / kShiftReach);
-    errors = {errors[0] + window * sinc(x), errors[1] + window * sinc(x) * x};
-    moments = {moments[0] + window, moments[1] + window * x, moments[2] + window * x * x};
-  }
-  const double determinant = moments[0] * moments[2] - moments[1] * moments[1];
-  const double level = (errors[1] * moments[1] - errors[0] * moments[2]) / determinant;
-  const double slope = (errors[0] * moments[1] - errors[1] * moments[0]) / determinant;
-  std::array<float, kShiftTaps> weights{};
-  for (int tap = 0; tap < kShiftTaps; ++tap) {
-    const double x = distance_of(tap);
-    weights.at(tap) = fraction == 0
-                          ? (x == 0 ? 1.0F : 0.0F)
-                          : static_cast<float>(sinc(x / kShiftReach) * (sinc(x) + level + slope * x));
-  }
-  return weights;
-}
 
 class ViewShifter {
  public:
@@ -57,7 +26,7 @@ class ViewShifter {
                                 shifts[view].column / static_cast<double>(selection.sampling.columns)};
         views_.push_back({view, std::llround(std::floor(places[0])), std::llround(std::floor(places[1]))});
         for (const double place : places)
-          std::ranges::copy(shift_weights(place - std::floor(place)), std::back_inserter(weights));
+          std::ranges::copy(lanczos_weights(place - std::floor(place)), std::back_inserter(weights));
       }
     }
     weights_ = {backend, weights};
@@ -78,13 +47,12 @@ class ViewShifter {
 
   /// Writes the part of the views at `positions` that comes from the rows `core`.
   RepairCounts shift(const LoadUnshifted& load, Range positions, Range core) {
-    const Range held = with_margin(core, kShiftReach, rows_);
+    const Range held = with_margin(core, kLanczosReach, rows_);
     std::vector<Range> runs;
     std::vector<std::uint8_t> owned(selection_.owned_rows.empty() ? 0 : positions.size() * held.size());
     for (Index i = positions.first; i < positions.end; ++i) {
       const ShiftedView& view = views_[i];
-      if (runs.empty() || runs.back().end != view.number) runs.push_back({view.number, view.number});
-      ++runs.back().end;
+      append(runs, view.number);
       // A row's repairs are counted by the rank that owns the row to which it moves.
       const Range counted = owned.empty() ? Range{} : intersection(core, selection_.rows.shifted(view.down));
       for (Index row = counted.first; row < counted.end; ++row) {
@@ -120,16 +88,16 @@ class ViewShifter {
   /// `image` has the rows `held` of the view at `position`, and `rows` are those of the result.
   void write_rows(Index position, const float* image, Range held, Range rows) {
     const ShiftedView& view = views_[position];
-    const float* weights = weights_.data() + 2 * position * kShiftTaps;
+    const float* weights = weights_.data() + 2 * position * kLanczosTaps;
     const auto interpolate = [&](const float* from, float* to, Index outer, Index inner, Index length,
                                  Range wanted, const float* taps) {
       backend_.convolve({from, to, outer, inner, static_cast<int>(length), static_cast<int>(length), wanted,
-                         taps, kShiftTaps, kShiftReach - 1, nullptr, true});
+                         taps, kLanczosTaps, kLanczosReach - 1, nullptr, true});
     };
     interpolate(image, work_[0].data(), 1, columns_, held.size(), rows.shifted(view.down - held.first),
                 weights);
     interpolate(work_[0].data(), work_[1].data(), rows.size(), 1, columns_,
-                Range{0, columns_}.shifted(view.across), weights + kShiftTaps);
+                Range{0, columns_}.shifted(view.across), weights + kLanczosTaps);
     const Block place{{position, position + 1}, rows.shifted(-selection_.rows.first)};
     const bool widens = output_.extent().columns != columns_;
     if (widens) {
@@ -154,7 +122,7 @@ class ViewShifter {
 }  // namespace
 
 Index least_shifting_bytes(Index views, Index columns) {
-  return bytes_of<float>((views + kWorkViews) * 2 * kShiftTaps * columns);
+  return bytes_of<float>((views + kWorkViews) * 2 * kLanczosTaps * columns);
 }
 
 RepairCounts load_shifted(const LoadUnshifted& load, bool needs_all_views, std::span<const ViewPose> shifts,
@@ -163,7 +131,7 @@ RepairCounts load_shifted(const LoadUnshifted& load, bool needs_all_views, std::
   const Range all{0, output.extent().planes};
   // Half of the spare memory is for loading. The rest holds the loaded rows, and the work buffers.
   const Index most_rows = selection.spare_bytes / 2 / shifter.row_bytes();
-  const Index margins = kShiftTaps;
+  const Index margins = kLanczosTaps;
   const Index views_at_once =
       needs_all_views
           ? all.size()

@@ -1,5 +1,6 @@
 #include "runtime/job_plan.hpp"
 
+#include "core/host.hpp"
 #include "core/text.hpp"
 #include "geometry/shadow.hpp"
 #include "runtime/distributed_problem.hpp"
@@ -9,16 +10,26 @@ namespace strata::internal {
 JobPlan::JobPlan(Session& session, const ProblemSpec& problem, RunConfig run, const ClusterConfig& emulated)
     : session_(session),
       run_(std::move(run)),
-      projector_(problem.projector),
+      spec_(problem),
+      emulated_(emulated),
       whole_(whole_problem(problem.geometry, problem.grid)),
       transport_(session.choose_transport()) {
-  Hardware hardware = session.hardware();
-  session.world().collective_try([&] {
-    ranks_ = emulated.ranks ? planned_ranks(emulated) : session.world().size();
-    if (emulated.ranks) hardware.ranks_per_node = planned_ranks_per_node(emulated, hardware.has_gpu);
-    if (ranks_ > 1 && transport_ == TransportKind::nccl) hardware = with_room_for_nccl(hardware);
+  const Communicator& world = session.world();
+  // What the self-check has freed would otherwise come on top of a tight limit.
+  if (run_.memory) release_free_host_memory();
+  hardware_ = session.hardware();
+  world.collective_try([&] {
+    ranks_ = emulated.ranks ? planned_ranks(emulated) : world.size();
+    if (emulated.ranks) hardware_.ranks_per_node = planned_ranks_per_node(emulated, hardware_.has_gpu);
+    if (ranks_ > 1 && transport_ == TransportKind::nccl) hardware_ = with_room_for_nccl(hardware_);
+    kinds_ = session.backend().projector_kinds();
+  });
+  Index model = 0;
+  world.on_rank_zero([&] { model = static_cast<Index>(choose_model(problem, whole_, planned_job())); });
+  model = world.max(model);
+  world.collective_try([&] {
     planner_.emplace(
-        planner_for(problem, whole_, session.backend().projector_kinds(), hardware, run_, emulated));
+        planner_for(problem, static_cast<ProjectorModel>(model), whole_, kinds_, hardware_, run_, emulated));
   });
 }
 
@@ -26,7 +37,7 @@ JobPlan::~JobPlan() = default;
 
 bool JobPlan::serves(const ProblemSpec& problem) const {
   return problem.geometry == whole_.geometry && problem.grid == whole_.grid &&
-         problem.projector == projector_ && problem.requirements == cost_model().requirements();
+         problem.projector == spec_.projector && problem.requirements == cost_model().requirements();
 }
 
 Range JobPlan::seen_rows() const {
@@ -121,7 +132,12 @@ void JobPlan::describe() const {
         format_message("the grid lies wholly outside the beam, so the result is zero. Check <<origin>>, "
                        "<<size>> and the geometry"));
   } else {
-    log.line("Kernel", kernel().name);
+    log.line("Kernel", kernel().name + (spec_.projector.model == ProjectorChoice::automatic
+                                            ? format_message(", the fastest here (<<projector=auto>>)")
+                                            : ""));
+    if (const auto advice =
+            advice_on_projector(spec_, whole_iteration_seconds(*plan_, whole_.grid), planned_job()))
+      log.line("", *advice);
   }
 }
 

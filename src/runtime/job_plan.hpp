@@ -6,6 +6,7 @@
 #pragma once
 
 #include "runtime/session.hpp"
+#include "setup/projector_choice.hpp"
 
 namespace strata::internal {
 
@@ -56,14 +57,18 @@ class JobPlan {
   void describe() const;
 
  private:
+  PlannedJob planned_job() const { return {kinds_, hardware_, run_, emulated_, ranks_}; }
   void make_layout(Range slices);
   void require_scratch(const Layout& layout) const;
 
   Session& session_;
   RunConfig run_;
-  ProjectorConfig projector_;
+  ProblemSpec spec_;
+  ClusterConfig emulated_;
   Subproblem whole_;
   TransportKind transport_;
+  Hardware hardware_;
+  std::vector<ProjectorKind> kinds_;
   Index ranks_ = 1;
   std::optional<Planner> planner_;
   Range latest_block_;

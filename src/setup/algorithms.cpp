@@ -1,6 +1,7 @@
 #include "setup/algorithms.hpp"
 
 #include "solvers/cgls.hpp"
+#include "solvers/mbir.hpp"
 #include "solvers/mlem.hpp"
 #include "solvers/sirt.hpp"
 #include "solvers/total_variation.hpp"
@@ -30,8 +31,9 @@ std::optional<IterativeAlgorithm> iterative_algorithm(Algorithm algorithm) {
                               .least_iterations = 4,
                               .has_subsets_by_default = true});
     case Algorithm::cgls:
-      return solved_by<Cgls>(
-          {.options = {"damping", "statistical-weights"}, .default_steps = 20, .prefers_transpose = true});
+      return solved_by<Cgls>({.options = {"damping", "statistical-weights"},
+                              .default_steps = 20,
+                              .projector = ProjectorChoice::matched});
     case Algorithm::mlem:
       return solved_by<Mlem>({.options = {"subsets"}, .default_steps = 40, .least_iterations = 2});
     case Algorithm::tv:
@@ -41,7 +43,11 @@ std::optional<IterativeAlgorithm> iterative_algorithm(Algorithm algorithm) {
            .least_iterations = 15,
            .has_subsets_by_default = true,
            .always_has_momentum = true,
-           .prefers_transpose = true});
+           .projector = ProjectorChoice::matched});
+    case Algorithm::mbir:
+      return solved_by<Mbir>({.options = {"prior", "tv-strength", "statistical-weights"},
+                              .default_steps = 300,
+                              .projector = ProjectorChoice::automatic});
     case Algorithm::fbp:
       break;
   }

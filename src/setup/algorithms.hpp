@@ -17,7 +17,7 @@ struct IterativeAlgorithm {
   Index least_iterations = 1;
   bool has_subsets_by_default = false;
   bool always_has_momentum = false;
-  bool prefers_transpose = false;  ///< its default projector is the matched one
+  std::optional<ProjectorChoice> projector{};  ///< its default, if that is not `fast`
   Requirements (*requirements)(const IterativeSettings&) = nullptr;
   std::unique_ptr<Solver> (*make)(const LinearSystem&, const IterativeSettings&) = nullptr;
 };

@@ -7,6 +7,7 @@
 #include "setup/algorithms.hpp"
 #include "solvers/back_projection.hpp"
 #include "solvers/fbp.hpp"
+#include "solvers/mbir.hpp"
 
 namespace strata::internal {
 namespace {
@@ -46,21 +47,34 @@ void require_centred_axis(const FbpWeights& weights, Detector measured) {
       "Use an iterative solver from zero, or <<offset-weights=off>> if every view shows the whole object");
 }
 
+bool is_steeply_rolled(const ScanGeometry& geometry) {
+  const std::optional<UprightDetector> upright = upright_detector(geometry);
+  return upright && upright->is_interpolated;
+}
+
+/// Lets the problem be solved on `upright`, onto which its views are then interpolated.
+void stand_in(ProblemSpec& problem, const ScanGeometry& upright) {
+  problem.rolled = std::exchange(problem.geometry, upright);
+  problem.loading_bytes += bytes_of<float>(8 * problem.geometry.extent().plane_size());
+}
+
+/// The most memory for the rows that are filtered together.
+Index filter_batch_bytes(const RunConfig& run) {
+  constexpr Index kLargestBatch = Index{1} << 26;
+  return lesser(kLargestBatch, bytes_in(run.memory).value_or(32 * kLargestBatch) / 32);
+}
+
 Method filtered_back_projection(const SolverConfig& solver, const RunConfig& run, ProblemSpec problem,
                                 Diagnostics& diagnostics) {
-  constexpr Index kLargestBatch = Index{1} << 26;
   // The filter runs along rows, so the rows must run across the axis.
   const std::optional<UprightDetector> upright = upright_detector(problem.geometry);
-  if (upright) {
-    problem.rolled = std::exchange(problem.geometry, upright->geometry);
-    problem.loading_bytes += bytes_of<float>(8 * problem.geometry.extent().plane_size());
-  }
+  if (upright) stand_in(problem, upright->geometry);
   const auto settings = std::make_shared<const FbpSettings>(
       FbpSettings{row_filter_of(solver, problem.geometry, problem.grid, diagnostics), bounds_of(solver),
-                  solver.mask == MaskShape::circle,
-                  lesser(kLargestBatch, bytes_in(run.memory).value_or(32 * kLargestBatch) / 32)});
-  if (upright && upright->is_interpolated) {
+                  solver.mask == MaskShape::circle, filter_batch_bytes(run)});
+  if (problem.rolled && is_steeply_rolled(*problem.rolled))
     require_centred_axis(settings->weights, problem.rolled.value().detector);
+  if (upright && upright->is_interpolated) {
     diagnostics.assume(
         "the detector is rolled, so the views are interpolated onto rows that run across the axis");
   }
@@ -96,26 +110,45 @@ std::vector<MeasuredArea> sampled_areas(const ProblemSpec& problem) {
             sampled(area.last_row, bin.rows, problem.first_row), sampled(area.first_column, bin.columns, 0),
             sampled(area.last_column, bin.columns, 0)};
   }
+  if (!problem.rolled) return areas;
+  const ScanGeometry& rolled = *problem.rolled;
+  areas.resize(rolled.views.size());
+  for (Index view = 0; view < count_of(areas); ++view) {
+    const MeasuredArea& area = areas[view];
+    const DetectorMap<float> map = detector_map<float>(problem.geometry, rolled, view);  // its depth is 1
+    areas[view] = {greater(area.first_row, -0.5F),
+                   lesser(area.last_row, static_cast<float>(rolled.detector.rows) - 0.5F),
+                   greater(area.first_column, -0.5F),
+                   lesser(area.last_column, static_cast<float>(rolled.detector.columns) - 0.5F),
+                   map.row,
+                   map.column};
+  }
   return areas;
 }
 
-Method iterative_method(const SolverConfig& solver, const IterativeAlgorithm& algorithm, ProblemSpec problem,
-                        Diagnostics& diagnostics) {
+Method iterative_method(const SolverConfig& solver, const IterativeAlgorithm& algorithm, const RunConfig& run,
+                        ProblemSpec problem, Diagnostics& diagnostics) {
   const AxisOffset offset = axis_offset(problem.geometry);
-  const IterativeSettings settings{.bounds = bounds_of(solver),
-                                   .circular_mask = solver.mask == MaskShape::circle,
-                                   .offset = std::abs(offset.share) > least_offset(solver, kLeastOffset)
-                                                 ? offset.weights
-                                                 : OffsetWeights{},
-                                   .statistical = solver.statistical_weights,
-                                   .subsets = solver.subsets.value_or(1),
-                                   .relaxation = solver.relaxation.value_or(1),
-                                   .momentum = solver.momentum || algorithm.always_has_momentum,
-                                   .damping = solver.damping.value_or(0),
-                                   .strength = solver.tv_strength.value_or(1),
-                                   .measured = sampled_areas(problem)};
+  const IterativeSettings settings{
+      .bounds = bounds_of(solver),
+      .circular_mask = solver.mask == MaskShape::circle,
+      .offset =
+          std::abs(offset.share) > least_offset(solver, kLeastOffset) ? offset.weights : OffsetWeights{},
+      .statistical = solver.statistical_weights,
+      .subsets = solver.subsets.value_or(1),
+      .relaxation = solver.relaxation.value_or(1),
+      .momentum = solver.momentum || algorithm.always_has_momentum,
+      .damping = solver.damping.value_or(0),
+      .strength = solver.tv_strength.value_or(1),
+      .prior = solver.prior.value_or(Prior::tv),
+      .ramp_limit =
+          solver.algorithm == Algorithm::mbir ? ramp_limit(problem.geometry, problem.grid) : std::nullopt,
+      .scan = problem.geometry.extent(),
+      .batch_bytes = filter_batch_bytes(run),
+      .measured = sampled_areas(problem)};
   report_offset_weights(solver, settings.offset, diagnostics);
   problem.requirements = algorithm.requirements(settings);
+  problem.requirements.needs_transpose = algorithm.projector == ProjectorChoice::matched;
   problem.requirements.workspace_bytes += problem.loading_bytes;
   // If the slices were solved in separate blocks, each block would stop at an iteration of its own.
   if (solver.tolerance || solver.time_limit) problem.requirements.separates = false;
@@ -205,11 +238,21 @@ Method choose_method(const Config& settings, const Setup& setup, Diagnostics& di
 
 Method method_for(const SolverConfig& solver, const RunConfig& run, ProblemSpec problem,
                   Diagnostics& diagnostics) {
+  problem.is_reconstruction = true;
+  if (const auto level = problem.projector.levels_detector()
+                             ? levelled_detector(problem.geometry, problem.grid)
+                             : std::nullopt) {
+    validate_scan_extent(level->extent());
+    stand_in(problem, *level);
+    problem.is_levelled = true;
+    diagnostics.assume(
+        "the views are interpolated onto rows that lie in the slices (<<projector=fast>> does not)");
+  }
   const auto algorithm = iterative_algorithm(solver.algorithm.value());
   if (!algorithm)
     return filtered_back_projection(with_filter_defaults(solver), run, std::move(problem), diagnostics);
   const SolverConfig complete = with_iterative_defaults(solver, *algorithm, count_of(problem.geometry.views));
-  return iterative_method(complete, *algorithm, std::move(problem), diagnostics);
+  return iterative_method(complete, *algorithm, run, std::move(problem), diagnostics);
 }
 
 Method plain_back_projection(const Config& request, const Setup& setup) {

@@ -39,17 +39,6 @@ PlanConstraints constraints_of(const RunConfig& run, const Grid& grid) {
   return {run.view_groups, false, cuts};
 }
 
-ProjectorModel model_of(const ProjectorConfig& projector) {
-  if (projector.model == ProjectorChoice::rotate) {
-    return projector.interpolation == InterpolationChoice::nearest ? ProjectorModel::rotate_nearest
-           : projector.interpolation == InterpolationChoice::cubic ? ProjectorModel::rotate_cubic
-                                                                   : ProjectorModel::rotate_linear;
-  }
-  if (projector.interpolation)
-    throw InputError("<<interpolation>> is for <<projector=rotate>>. Give that too, or leave it out");
-  return projector.model == ProjectorChoice::matched ? ProjectorModel::matched : ProjectorModel::fast;
-}
-
 }  // namespace
 
 Index usable_gpu_memory(Index free, Index ranks_on_gpu) {
@@ -98,7 +87,7 @@ Machine machine_of(const Hardware& hardware, const RunConfig& run, const Cluster
   return machine;
 }
 
-Planner planner_for(const ProblemSpec& problem, const Subproblem& whole,
+Planner planner_for(const ProblemSpec& problem, ProjectorModel model, const Subproblem& whole,
                     const std::vector<ProjectorKind>& kinds, const Hardware& hardware, const RunConfig& run,
                     const ClusterConfig& cluster) {
   const ProjectorConfig& projector = problem.projector;
@@ -110,8 +99,8 @@ Planner planner_for(const ProblemSpec& problem, const Subproblem& whole,
         format_bytes(problem.loading_bytes), format_bytes(machine.memory));
   }
   return {whole, problem.requirements,
-          choose_projector(kinds, whole, model_of(projector),
-                           projector.precision.value_or(Precision::automatic), projector.kernel),
+          choose_projector(kinds, whole, model, projector.precision.value_or(Precision::automatic),
+                           projector.kernel),
           machine, constraints_of(run, problem.grid)};
 }
 

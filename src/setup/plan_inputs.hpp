@@ -30,8 +30,8 @@ Index planned_ranks_per_node(const ClusterConfig& cluster, bool has_gpu);
 Machine machine_of(const Hardware& hardware, const RunConfig& run, const ClusterConfig& cluster = {});
 
 /// Makes the planner for `problem`. It keeps a reference to `whole`, which is the problem's geometry and
-/// grid. `kinds` are the back end's projectors, of which it takes the fastest that serves.
-Planner planner_for(const ProblemSpec& problem, const Subproblem& whole,
+/// grid. `kinds` are the back end's projectors, of which it takes the fastest of `model` that serves.
+Planner planner_for(const ProblemSpec& problem, ProjectorModel model, const Subproblem& whole,
                     const std::vector<ProjectorKind>& kinds, const Hardware& hardware, const RunConfig& run,
                     const ClusterConfig& cluster);
 

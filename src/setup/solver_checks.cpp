@@ -32,6 +32,7 @@ SolverConfig without_unused_options(SolverConfig solver, Diagnostics& diagnostic
   keep_if_listed(solver.relaxation, "relaxation");
   keep_if_listed(solver.momentum, "momentum");
   keep_if_listed(solver.damping, "damping");
+  keep_if_listed(solver.prior, "prior");
   keep_if_listed(solver.tv_strength, "tv-strength");
   keep_if_listed(solver.statistical_weights, "statistical-weights");
   keep_if(!iterative || solver.starts_from_fbp(), solver.filter, "filter");
@@ -79,7 +80,8 @@ void check_combination(const SolverConfig& solver, const ProjectorConfig& projec
                      *solver.max);
   if (solver.algorithm == Algorithm::fbp && projector.model == ProjectorChoice::matched)
     throw InputError("the transpose leaves ripples in a filtered back-projection. Use <<projector=fast>>");
-  if (solver.algorithm == Algorithm::cgls && projector.model != ProjectorChoice::matched)
+  if (solver.algorithm == Algorithm::cgls &&
+      (projector.model == ProjectorChoice::fast || projector.model == ProjectorChoice::rotate))
     diagnostics.warn("CGLS stalls or strays without an exact transpose. <<projector=matched>> has one");
 }
 
@@ -98,8 +100,8 @@ Config with_checked_solver(const Config& request, Diagnostics& diagnostics) {
   solver = without_unused_options(solver, diagnostics);
   if (const auto iterative = iterative_algorithm(solver.algorithm.value())) {
     if (iterative->options.contains("relaxation")) solver.relaxation = solver.relaxation.value_or(1);
-    if (iterative->prefers_transpose && !settings.projector.model)
-      settings.projector.model = ProjectorChoice::matched;
+    if (iterative->options.contains("prior")) solver.prior = solver.prior.value_or(Prior::huber);
+    if (!settings.projector.model) settings.projector.model = iterative->projector;
   }
   check_ranges(solver);
   check_combination(solver, settings.projector, diagnostics);

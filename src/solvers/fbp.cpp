@@ -4,9 +4,7 @@ namespace strata::internal {
 namespace {
 
 Index pairs_in_batch(const FbpSettings& settings) {
-  const Extent scan = settings.weights.geometry.extent();
-  return clamped<Index>(settings.batch_bytes / RowFilter::bytes_per_pair(settings), 1,
-                        divide_up(scan.planes * scan.rows, 128));
+  return RowFilter::pairs_in_batch(settings, settings.batch_bytes);
 }
 
 }  // namespace
@@ -22,7 +20,7 @@ Fbp::Fbp(LinearSystem system, const FbpSettings& settings)
     : system_(std::move(system)),
       settings_(settings),
       volume_(system_.make_volume()),
-      filter_(system_.storage.backend(), settings, system_.views, pairs_in_batch(settings)) {}
+      filter_(system_.storage.backend(), settings, system_.views, pairs_in_batch(settings), system_.model) {}
 
 void Fbp::prepare(Array& measured) {
   measured_ = &measured;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "solvers/linear_system.hpp"
+#include "solvers/prior.hpp"
 #include "solvers/solver.hpp"
 
 namespace strata::internal {
@@ -17,7 +18,11 @@ struct IterativeSettings {
   double relaxation = 1;  ///< the step length lambda of SIRT and OS-SART
   bool momentum = false;
   double damping = 0;   ///< of CGLS, in voxels
-  double strength = 1;  ///< of total variation: a factor on the strength that follows from the data
+  double strength = 1;  ///< of a prior: a factor on the strength that follows from the data
+  Prior prior = Prior::tv;
+  std::optional<double> ramp_limit{};  ///< see mbir.hpp
+  Extent scan{};                       ///< of the whole problem
+  Index batch_bytes = 0;               ///< the most memory for the rows that are filtered together
   std::vector<MeasuredArea>
       measured{};  ///< of each view in the whole scan; if empty, every pixel is measured
 };
@@ -55,6 +60,20 @@ class IterativeSolver : public Solver {
   Measurements measurements(const BlockView& block) const {
     return {block.operand(*measured_), settings_.statistical};
   }
+
+  struct NoiseLevel {
+    double deviation = 0;  ///< of sqrt(w) b
+    double strength = 0;   ///< of a prior on the gradient that can just outweigh the noise
+  };
+
+  /// Collective. Both are 0 for an empty scan.
+  NoiseLevel find_noise();
+  std::string noise_text(const NoiseLevel& noise) const;
+
+  /// A block of the three components of a gradient's dual, with their neighbours on Side::before. This counts
+  /// as seven operands.
+  static std::array<Neighbours, 3> dual_before(const BlockView& block, const std::array<Array, 3>& dual,
+                                               const Array& halo);
 
   /// Returns a BlockOp that applies the mask, and applies the bounds wherever `weights` are not 0.
   BlockOp confine(const Weights& weights) const;

@@ -41,6 +41,7 @@ struct LinearSystem {
 
   Array make_volume() const { return storage.make(part.volume_extent()); }
   Array make_scan() const { return storage.make(part.scan_extent()); }
+  Array make_halo() const { return storage.make({1, part.grid.ny, part.grid.nx}); }
   Mask mask_of(const BlockView& block, bool circular) const {
     return {part.grid.nx, part.grid.ny, block.block.rows.first, circular};
   }
@@ -61,6 +62,7 @@ struct Requirements {
   Index halo_exchanges = 0;      ///< slices sent across each face of the slab in an iteration
   bool separates = false;        ///< whether slices that share no rays can be solved separately
   bool projects_forward = true;  ///< if false, any slices can be solved separately
+  bool needs_transpose = false;  ///< whether back-projection should be the transpose of forward projection
 
   bool operator==(const Requirements&) const = default;
 };

@@ -51,7 +51,8 @@ void Mlem::step(Index subset) {
   projector().forward_and_back(
       subset, volume(), projection(),
       [&](const BlockView& block) {
-        run_on_rays(block, Rows::owned, WeighRatio{block.values, block.operand(measured())});
+        run_on_rays(block, Rows::owned,
+                    WeighRatio{block.values, block.operand(measured()), block.extent, rings(system().model)});
       },
       update_, {},
       [&](const BlockView& block) {

@@ -1,6 +1,6 @@
 #include "solvers/row_filter.hpp"
 
-#include <numeric>
+#include <numbers>
 
 namespace strata::internal {
 namespace {
@@ -17,42 +17,43 @@ std::vector<FilterView> views_held(const std::vector<Index>& numbers, const FbpW
   return views;
 }
 
+/// Voxel-driven back-projection interpolates linearly, which multiplies the spectrum by sinc^2. The Fourier
+/// model does not, so it gets that factor here, and with it the same sharpness and noise.
+std::vector<float> response_of(const RowFilterSettings& settings, ProjectorModel model) {
+  std::vector<float> gains = filter_response(settings.window, length_of(settings));
+  const Index length = count_of(gains);
+  for (Index k = 1; k < length && model == ProjectorModel::fourier; ++k) {
+    const double angle =
+        std::numbers::pi * static_cast<double>(lesser(k, length - k)) / static_cast<double>(length);
+    gains[k] *= static_cast<float>(std::pow(std::sin(angle) / angle, 2));
+  }
+  return gains;
+}
+
 }  // namespace
 
-Index RowFilter::bytes_per_pair(const RowFilterSettings& settings) {
-  return bytes_of<float>(2 * length_of(settings));
+Index RowFilter::pairs_in_batch(const RowFilterSettings& settings, Index batch_bytes) {
+  return RowConvolution::pairs_in_batch(settings.weights.geometry.extent(), length_of(settings), batch_bytes);
 }
 
 Index RowFilter::workspace_bytes(const RowFilterSettings& settings, Index pairs) {
-  return bytes_of<float>((4 * pairs + 1) * length_of(settings));
+  return RowConvolution::workspace_bytes(length_of(settings), pairs);
 }
 
 RowFilter::RowFilter(Backend& backend, const RowFilterSettings& settings, const std::vector<Index>& views,
-                     Index pairs)
-    : backend_(backend),
-      settings_(settings),
+                     Index pairs, ProjectorModel model)
+    : settings_(settings),
       views_(backend, views_held(views, settings.weights)),
-      response_(backend, filter_response(settings.window, length_of(settings))),
-      pairs_(backend, 2 * pairs * response_.size()),
-      fft_(backend.make_fft(pairs_.data(), response_.size(), pairs)) {
-  fill(backend, pairs_.data(), {1, 2 * pairs, response_.size()}, 0);
+      convolution_(backend, length_of(settings), pairs) {
+  convolution_.set_response(response_of(settings, model));
 }
 
 void RowFilter::apply(float* rows, Extent extent, Index first_view, Index first_row) {
   const FbpWeights& weights = settings_.weights;
-  const auto length = static_cast<int>(response_.size());
-  const int segment = std::gcd(length, 256);
   const auto fading = static_cast<int>(settings_.extends_edges ? weights.measured_columns.size() / 2 - 1 : 0);
-  for_each_piece({0, extent.planes * extent.rows}, pairs_.size() / length, [&](Range lines) {
-    const LinePairs pairs{rows, extent, lines, pairs_.data(), length, segment};
-    const Extent elements{divide_up(lines.size(), 2), length / segment, segment};
-    backend_.run(LoadLinePairs{pairs, views_.data() + first_view, weights.redundancy, first_row,
-                               weights.measured_columns, greater(fading, 0)},
-                 elements);
-    fft_->transform(LineFft::Direction::forward, elements.planes);
-    backend_.run(ScaleSpectra{pairs, response_.data()}, elements);
-    fft_->transform(LineFft::Direction::inverse, elements.planes);
-    backend_.run(StoreLinePairs{pairs}, {elements.planes, divide_up(extent.columns, segment), segment});
+  convolution_.apply(rows, extent, [&](const LinePairs& pairs) {
+    return LoadLinePairs{pairs,     views_.data() + first_view, weights.redundancy,
+                         first_row, weights.measured_columns,   greater(fading, 0)};
   });
 }
 

@@ -16,6 +16,7 @@ namespace strata::internal {
 struct SolverState {
   std::map<std::string, Array*> volumes;
   std::map<std::string, double*> numbers;
+  std::map<std::string, Array*> scans{};
 };
 
 /// What the caller has put into the state since prepare(): nothing, a starting volume, or a whole checkpoint.
@@ -42,7 +43,7 @@ class Solver {
   virtual double misfit() = 0;
   virtual double misfit_of_zero() = 0;
 
-  /// Whether more iterations would change nothing but rounding.
+  /// Whether more iterations would change nothing that matters.
   virtual bool has_converged() const { return false; }
 
   /// A line for the log about the parameters that the solver has estimated from the data, if any.

@@ -8,6 +8,8 @@ namespace {
 /// A voxel whose coverage is less than this fraction of one view's gets the weight 0, and so is not solved
 /// for.
 constexpr double kLeastCoverage = 0.01;
+/// The same for a model that rings, whose coverage swings about 0 beside the detector's edges.
+constexpr double kLeastRingingCoverage = 0.3;
 
 /// Nesterov's momentum factor, with an upper bound. Neither subsets nor an unmatched projector give a true
 /// gradient, and without the bound their errors would accumulate.
@@ -57,8 +59,8 @@ void SubsetSolver::prepare(Array& measured) {
       block.run(Fill{block.values, 0});
     });
   }
-  const double least =
-      kLeastCoverage * system().coverage.per_view * (by_curvature ? system().part.grid.voxel : 1);
+  const double least = (rings(system().model) ? kLeastRingingCoverage : kLeastCoverage) *
+                       system().coverage.per_view * (by_curvature ? system().part.grid.voxel : 1);
   storage().visit(weight_slices_, Access::update, [&](const BlockView& block) {
     block.run(InvertCoverage{block.values, static_cast<float>(least),
                              static_cast<float>(settings().relaxation),

@@ -25,11 +25,11 @@ class TotalVariation final : public SubsetSolver {
 
  private:
   void step(Index subset) override;
-  void find_strength();
   void find_primal(Array& output);
   void ascend_dual();
   float strength_of_subset() const {
-    return static_cast<float>(strength_ / static_cast<double>(settings().subsets));
+    return static_cast<float>(settings().strength * noise_.strength /
+                              static_cast<double>(settings().subsets));
   }
 
   std::array<Array, 3> dual_;  ///< the components along x, y and z
@@ -37,8 +37,7 @@ class TotalVariation final : public SubsetSolver {
   Array dual_halo_;            ///< the slice of dual_[2] before the slab
   Array primal_halo_;          ///< the slice of primal_ after the slab
   Array weights_halo_;         ///< the slice of the voxel weights after the slab
-  double noise_ = 0;
-  double strength_ = 0;
+  NoiseLevel noise_;
 };
 
 }  // namespace strata::internal

@@ -36,6 +36,9 @@ const std::map<std::string, Expectation> kExpectations{
     {"cuda-tensor-matched-99k", {8e-4, {}}},
     {"cuda-matched", {3e-4, kAnyGeometry}},
     {"cuda-matched-full", {2e-5, kAnyGeometry}},
+    {"cpu-fourier", {5e-3, kSlicewise}},  // the error of gridding with 5 x 5 cells
+    {"cuda-fourier", {5e-3, kSlicewise}},
+    {"cuda-turned", {6e-3, {Family::cone_evenly_spaced}}},
     {"rotate-nearest", {2e-2, kSlicewise}},  // a sample within rounding of a tie may go either way
     {"rotate-linear", {2e-5, kSlicewise}},
     {"rotate-cubic", {2e-5, kSlicewise}},
@@ -49,7 +52,7 @@ class Projectors : public BackendTest {
     for (const ProjectorKind& kind : backend().projector_kinds()) {
       if (kind.fit(part) == Fit::none) continue;
       SCOPED_TRACE(kind.name);
-      visit(kind, *kind.make(part, {{whole_tile(part)}, {whole_tile(part)}}));
+      visit(kind, *kind.adapted_to(part).make(part, {{whole_tile(part)}, {whole_tile(part)}}));
     }
   }
 
@@ -145,6 +148,27 @@ TEST_P(Projectors, MatchTheReferenceOnWideSlicesWithFewOrCloseViews) {
   }
 }
 
+TEST_P(Projectors, FourierMatchesTheReferenceForEveryRadix) {
+  const auto kinds = backend().projector_kinds();
+  // Along the two axes and the detector, these give each first radix, and no, one and two middle passes.
+  for (const Index side : {100, 115, 127, 140, 150, 165, 175, 190, 300, 700, 1500, 3300}) {
+    SCOPED_TRACE(side);
+    const Index slices = side % 20 == 0 ? 5 : 1;
+    const Grid grid = side % 3 == 0 ? Grid{side, 21, slices, 1, {}} : Grid{21, side, slices, 1, {}};
+    const Subproblem part = whole_problem(plain_orbit({side, slices}, 7), grid);
+    const auto projector = choose_projector(kinds, part, ProjectorModel::fourier, Precision::full)
+                               .make(part, {{whole_tile(part)}, {whole_tile(part)}});
+    const std::vector<float> volume = noise(part.volume_extent().size(), 1);
+    const std::vector<float> scan = noise(part.scan_extent().size(), 2);
+    EXPECT_LE(relative_error(forward(*projector, part, volume),
+                             reference_forward(part, volume, ProjectorModel::fourier)),
+              5e-3);
+    EXPECT_LE(
+        relative_error(back(*projector, part, scan), reference_back(part, scan, ProjectorModel::fourier)),
+        5e-3);
+  }
+}
+
 TEST_P(Projectors, MatchTheReferenceForExtremeVoxelSizes) {
   include_rotation();
   for (const double voxel : {0.07, 9.}) {
@@ -170,7 +194,7 @@ TEST_P(Projectors, MatchedPairsPassTheDotProductTest) {
       SCOPED_TRACE(std::string(name_of(family)) + ", seed " + std::to_string(seed));
       const Subproblem part = random_problem(family, seed);
       for_each_kind(part, [&](const ProjectorKind& kind, Projector& projector) {
-        if (kind.model != ProjectorModel::matched) return;
+        if (kind.model != ProjectorModel::matched && kind.model != ProjectorModel::fourier) return;
         std::vector<std::vector<float>> volumes, projected, scans, smeared;
         for (unsigned i = 0; i < kProducts; ++i) {
           projected.push_back(
@@ -199,8 +223,9 @@ TEST_P(Projectors, MatchedPairsPassTheDotProductTest) {
 
 TEST_P(Projectors, GiveTwoForACubeOfEightOnes) {
   const Subproblem part = whole_problem(plain_orbit({2, 2}, 1), {2, 2, 2, 1, {}});
-  for_each_kind(part, [&](const ProjectorKind& /*kind*/, Projector& projector) {
-    EXPECT_EQ(forward(projector, part, std::vector<float>(8, 1)), std::vector<float>(4, 2));
+  for_each_kind(part, [&](const ProjectorKind& kind, Projector& projector) {
+    EXPECT_LE(relative_error(forward(projector, part, std::vector<float>(8, 1)), std::vector<float>(4, 2)),
+              rings(kind.model) ? 2e-3 : 0);
   });
 }
 
@@ -223,7 +248,7 @@ TEST_P(Projectors, KeepTheTotalOfADiscAtSpecialAngles) {
 }
 
 TEST_P(Projectors, AreIndifferentToTheScaleOfTheData) {
-  for (const Family family : {Family::parallel, Family::cone_quarter_turns}) {
+  for (const Family family : {Family::parallel, Family::cone_quarter_turns, Family::cone_evenly_spaced}) {
     const Subproblem part = random_problem(family, 0);
     const std::vector<float> volume = noise(part.volume_extent().size(), 3);
     for_each_kind(part, [&](const ProjectorKind& /*kind*/, Projector& projector) {
@@ -241,7 +266,8 @@ TEST_P(Projectors, AreIndifferentToTheScaleOfTheData) {
 }
 
 TEST_P(Projectors, AddAWeightedBackProjectionToTheVolume) {
-  for (const Family family : {Family::parallel, Family::cone_quarter_turns, Family::arbitrary}) {
+  for (const Family family :
+       {Family::parallel, Family::cone_quarter_turns, Family::cone_evenly_spaced, Family::arbitrary}) {
     const Subproblem part = random_problem(family, 0);
     const Extent extent = part.volume_extent();
     ASSERT_GT(extent.planes, 5);
@@ -286,7 +312,8 @@ TEST_P(Projectors, ReachACubeAtTheEndOfMoreThan2To32VoxelsOrPixels) {
     Buffer<float> volume(backend(), extent.size());
     Buffer<float> scan(backend(), part.scan_extent().size());
     ASSERT_GT(greater(volume.size(), scan.size()), Index{1} << 32);
-    for_each_kind(part, [&](const ProjectorKind& /*kind*/, Projector& projector) {
+    for_each_kind(part, [&](const ProjectorKind& kind, Projector& projector) {
+      const double slack = rings(kind.model) ? 0.05 : 0;  // gridding is least exact in the grid's corners
       fill(backend(), volume.data(), extent, 0);
       for (Index z = extent.planes - kCube; z < extent.planes; ++z) {
         for (Index y = extent.rows - kCube; y < extent.rows; ++y) {
@@ -294,10 +321,11 @@ TEST_P(Projectors, ReachACubeAtTheEndOfMoreThan2To32VoxelsOrPixels) {
         }
       }
       projector.forward(whole_tile(part), volume.data(), scan.data(), Result::replaces);
-      EXPECT_NEAR(from_end(scan, 0), kCube, 1e-3);
-      EXPECT_NEAR(from_end(scan, kCube), 0, 1e-3);
+      EXPECT_NEAR(from_end(scan, 0), kCube, 1e-3 + slack * kCube);
+      EXPECT_NEAR(from_end(scan, kCube), 0, 1e-3 + slack);
       projector.back(whole_tile(part), scan.data(), volume.data(), {});
-      EXPECT_NEAR(from_end(volume, 0), 1 + kCube * part.scan_extent().planes, 0.5);
+      EXPECT_NEAR(from_end(volume, 0), 1 + kCube * part.scan_extent().planes,
+                  0.5 + slack * kCube * static_cast<double>(part.scan_extent().planes));
     });
   }
 }

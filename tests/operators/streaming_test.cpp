@@ -78,7 +78,7 @@ TEST_P(Streaming, GivesTheResultOfTheWholeForRandomTiles) {
       const Subproblem part = random_problem(family, seed);
       for (const ProjectorKind& kind : backend().projector_kinds()) {
         SCOPED_TRACE(kind.name + " on " + name_of(family) + ", seed " + std::to_string(seed));
-        if (kind.fit(part) != Fit::none) expect_as_whole(kind, part, random);
+        if (kind.fit(part) != Fit::none) expect_as_whole(kind.adapted_to(part), part, random);
       }
     }
   }

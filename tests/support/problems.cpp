@@ -7,7 +7,8 @@
 namespace strata::internal::testing {
 
 const char* name_of(Family family) {
-  constexpr std::array kNames{"parallel", "parallel_resampled", "laminography", "cone", "cone_quarter_turns",
+  constexpr std::array kNames{"parallel", "parallel_resampled", "laminography",
+                              "cone",     "cone_quarter_turns", "cone_evenly_spaced",
                               "helical",  "cone_rolled",        "arbitrary"};
   return kNames.at(static_cast<std::size_t>(family));
 }
@@ -63,6 +64,15 @@ Subproblem random_problem(Family family, unsigned seed) {
   if (family == Family::cone_quarter_turns) {
     orbit.angles = plain_orbit(detector, 4 * whole(2, 11), 360).angles;
     grid.ny = grid.nx;
+    grid.origin.x = grid.origin.y = 0;
+  } else if (family == Family::cone_evenly_spaced) {
+    // The arc may be short or go past a turn, in either sense, and lacks one view.
+    const double first = real(-200, 400);
+    const double arc = std::array{360., -360., real(190, 350), real(-420, -370)}.at(seed % 4);
+    orbit.angles = plain_orbit(detector, 2 * whole(8, 23) + 1, arc).angles;
+    for (double& angle : orbit.angles) angle += first;
+    orbit.angles.erase(orbit.angles.begin() + whole(1, 15));
+    orbit.detector_roll = real(-3, 3);
     grid.origin.x = grid.origin.y = 0;
   } else if (seed % 3 == 1) {
     for (double& angle : orbit.angles) angle = real(-200, 400);

@@ -8,6 +8,7 @@
 
 namespace strata::internal::testing {
 
+/// The models that ring are slow to evaluate, so only some hundred of their outputs are. The others are NaN.
 std::vector<double> reference_forward(const Subproblem& part, const std::vector<float>& volume,
                                       ProjectorModel model = ProjectorModel::fast);
 std::vector<double> reference_back(const Subproblem& part, const std::vector<float>& scan,

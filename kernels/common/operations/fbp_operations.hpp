@@ -115,6 +115,19 @@ struct LoadLinePairs : LinePairs {
   }
 };
 
+/// Copies the lines into the transform's buffer as they are, and pads them with zeros.
+struct LoadPlainLinePairs : LinePairs {
+  STRATA_PORTABLE void operator()(ElementIndex element) const {
+    const Index line = lines.first + 2 * element.plane;
+    const bool is_held = place(element) < extent.columns;
+    const float real = is_held ? scan[line * extent.columns + place(element)] : 0;
+    const float imaginary =
+        is_held && line + 1 < lines.end ? scan[(line + 1) * extent.columns + place(element)] : 0;
+    complex(element)[0] = real;
+    complex(element)[1] = imaginary;
+  }
+};
+
 /// Multiplies each transform by the filter's frequency response.
 struct ScaleSpectra : LinePairs {
   const float* response;

@@ -11,6 +11,22 @@ namespace strata::internal {
 struct WeighRatio {
   float* projection;
   const float* measured;
+  Extent extent;
+  /// If the model rings, A x swings about 0 in the air. The term is then w (max(b, 0) - A x) / max(A x,
+  /// floor), which has the same solution. The floor is a share of the root mean square of b in the detector
+  /// row.
+  bool has_floor;
+  float floor = 0;
+
+  STRATA_PORTABLE WeighRatio along_row(Index view, Index row) const {
+    constexpr double kFloorShare = 0.1;
+    double squares = 0;
+    const float* values = measured + extent.offset(view, row, 0);
+    for (Index column = 0; has_floor && column < extent.columns; ++column)
+      squares += static_cast<double>(values[column]) * values[column];
+    return {projection, measured, extent, has_floor,
+            static_cast<float>(kFloorShare * std::sqrt(squares / static_cast<double>(extent.columns)))};
+  }
 
   STRATA_PORTABLE Sums<1> operator()(const WeightedRay& ray) const {
     // For a noisy ray through empty voxels the ratio is unbounded, and would swamp all other values in half
@@ -18,7 +34,10 @@ struct WeighRatio {
     constexpr float kLargestRatio = 100;
     const float seen = measured[ray.element.offset];
     const float projected = projection[ray.element.offset];
-    const float ratio = seen <= 0 ? 0 : seen < kLargestRatio * projected ? seen / projected : kLargestRatio;
+    const float raised = floor > 0 ? greater(floor - projected, 0.0F) : 0;
+    const float above = greater(seen, 0.0F) + raised;
+    const float below = projected + raised;
+    const float ratio = above <= 0 ? 0 : above < kLargestRatio * below ? above / below : kLargestRatio;
     projection[ray.element.offset] = ray.weight * (ratio - 1);
     return {{ray.square(seen - projected)}};
   }

@@ -25,6 +25,14 @@ struct RowNeighbours {
   STRATA_PORTABLE float along_z(Index column) const { return next_slice[column]; }
 };
 
+/// The divergence -D^T p of a field p, where D takes forward differences. Its components are given with their
+/// neighbours on Side::before.
+STRATA_PORTABLE float outflow(const RowNeighbours& x, const RowNeighbours& y, const RowNeighbours& z,
+                              Index column) {
+  return (x.own[column] - x.along_x(column)) + (y.own[column] - y.along_y(column)) +
+         (z.own[column] - z.along_z(column));
+}
+
 /// A dense block of a volume, with the row and the slice that lie next to it on one side.
 struct Neighbours {
   const float* values;

@@ -11,9 +11,11 @@
 #include "kernels/common/operations/binning_operations.hpp"
 #include "kernels/common/operations/cgls_operations.hpp"
 #include "kernels/common/operations/constraint_operations.hpp"
+#include "kernels/common/operations/detector_operations.hpp"
 #include "kernels/common/operations/fbp_operations.hpp"
 #include "kernels/common/operations/flat_field_operations.hpp"
 #include "kernels/common/operations/fourier_operations.hpp"
+#include "kernels/common/operations/mbir_operations.hpp"
 #include "kernels/common/operations/misfit_operations.hpp"
 #include "kernels/common/operations/mlem_operations.hpp"
 #include "kernels/common/operations/phantom_operations.hpp"
@@ -44,6 +46,8 @@ using Operation = std::variant<
     Harden,
     // Binning (binning_operations.hpp)
     Resample,
+    // Rolled detectors (detector_operations.hpp)
+    InterpolateViews,
     // Stripe removal (stripe_operations.hpp)
     ColumnVariation, MarkDeadColumns, FillDeadColumns, OrderPlanes, AverageQuantiles, FindJumps,
     FindSharedJumps, SumJumps, MoveToMedian, LimitMoves, MapQuantiles,
@@ -70,9 +74,12 @@ using Operation = std::variant<
     FinishGradient, UpdateDirection, OnRays<MeasureDirection>, OnRays<AdvanceResidual>,
     // Total variation (tv_operations.hpp)
     PrimalOfDual<>, AscendDual<>, OnRays<SampleNoise>,
+    // Model-based reconstruction (mbir_operations.hpp)
+    OnRays<TimesRootWeight>, OnRays<WeightedProduct>, OnRays<DualResidual>, OnRays<AdvanceRayDual>,
+    AdvanceGradientDual<>, AdvanceVolume<>, SumVoxelSquares,
     // Projection matching (alignment_operations.hpp)
     Decimate, WarpViews, CombineImages, MaskFiltered, SumDownColumns, SumAcrossColumns, MeasureVolume,
     // Filtered back-projection (fbp_operations.hpp)
-    LoadLinePairs, ScaleSpectra, StoreLinePairs>;
+    LoadLinePairs, LoadPlainLinePairs, ScaleSpectra, StoreLinePairs>;
 
 }  // namespace strata::internal

@@ -38,11 +38,9 @@ struct PrimalOfDual {
   }
 
   STRATA_PORTABLE void operator()(ElementIndex element) const {
-    const Index i = element.column;
-    const float outflow = (dual_x.own[i] - dual_x.along_x(i)) + (dual_y.own[i] - dual_y.along_y(i)) +
-                          (dual_z.own[i] - dual_z.along_z(i));
     const float weight = weights[element.offset];
-    const float value = start[element.offset] + strength * weight * outflow;
+    const float value =
+        start[element.offset] + strength * weight * outflow(dual_x, dual_y, dual_z, element.column);
     output[element.offset] = weight > 0 ? bounds(value) : value;
   }
 };

@@ -13,14 +13,19 @@
 namespace strata::internal {
 
 /// The part of a view that was measured. A view whose shift was taken out lacks a strip along two of its
-/// edges.
+/// edges, and one whose roll was taken out lacks its corners.
 struct MeasuredArea {
   float first_row = -INFINITY;
   float last_row = INFINITY;
   float first_column = -INFINITY;
   float last_column = INFINITY;
+  /// These two give the place of a pixel on the detector that the bounds refer to.
+  PixelForm<float> to_row{0, 1, 0};
+  PixelForm<float> to_column{1, 0, 0};
 
-  STRATA_PORTABLE bool holds(float row, float column) const {
+  STRATA_PORTABLE bool holds(float own_row, float own_column) const {
+    const float row = to_row(own_row, own_column);
+    const float column = to_column(own_row, own_column);
     return lesser(lesser(row - first_row, last_row - row),
                   lesser(column - first_column, last_column - column)) >= 0;
   }
@@ -96,7 +101,7 @@ struct OnRays {
 
   STRATA_PORTABLE Row along_row(Index view, Index row) const {
     const bool owned = table.owned_rows[view * table.owned_pitch + row] != 0;
-    return {formula,
+    return {for_row(formula, view, row),
             table.views[view],
             Box(table.grid, table.views[view].map.axis),
             table.offset,

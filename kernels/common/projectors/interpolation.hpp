@@ -1,5 +1,5 @@
 // Computes the weights for interpolating along one axis from 1, 2 or 4 samples: nearest neighbour, linear, or
-// Keys' cubic convolution with a = -1/2.
+// Keys' cubic convolution.
 #pragma once
 
 #include <cmath>
@@ -14,7 +14,8 @@ inline constexpr double kNearestTurnsAt = 0.499;
 
 template <int Count>
 struct Interpolation {
-  STRATA_PORTABLE explicit Interpolation(float position) {
+  /// `a` is the cubic's slope at the distance 1. The usual -1/2 is the most exact for smooth data.
+  STRATA_PORTABLE explicit Interpolation(float position, float a = -0.5F) {
     const float below =
         std::floor(Count == 1 ? position + static_cast<float>(1 - kNearestTurnsAt) : position);
     const float t = position - below;
@@ -24,10 +25,10 @@ struct Interpolation {
       weights[1] = t;
     } else if constexpr (Count == 4) {
       const float s = 1 - t;
-      weights[0] = -0.5F * t * s * s;
-      weights[1] = 1 + t * t * (1.5F * t - 2.5F);
-      weights[2] = 1 + s * s * (1.5F * s - 2.5F);
-      weights[3] = -0.5F * s * t * t;
+      weights[0] = a * t * s * s;
+      weights[1] = 1 + t * t * ((a + 2) * t - (a + 3));
+      weights[2] = 1 + s * s * ((a + 2) * s - (a + 3));
+      weights[3] = a * s * t * t;
     }
   }
 

@@ -40,6 +40,8 @@ struct KernelSpeed {
   double back = 0;         ///< samples per second
   double idle_slices = 0;  ///< overhead: a forward tile costs as if it had this many more slices
   ZSteps steps{};
+  double seconds_per_voxel = 0;  ///< what each voxel of a tile adds in each direction, however few its views
+  double seconds_per_pixel = 0;  ///< what each pixel adds in each direction
 };
 
 /// One implementation of a projector model. All kinds of one model compute the same operator, up to rounding.
@@ -49,9 +51,26 @@ struct ProjectorKind {
   bool full_precision = false;
   KernelSpeed speed;
   double peak_updates_per_second = 0;  ///< the limit of the hardware unit that it depends on; 0 if unknown
-  std::function<Fit(const Subproblem&)> fit;
-  std::function<Index(const TileLimits&)> workspace_bytes;
-  std::function<std::unique_ptr<Projector>(const Subproblem&, const Tiling&)> make;
+  std::function<Fit(const Subproblem&)> fit{};
+  std::function<Index(const TileLimits&)> workspace_bytes{};
+  std::function<std::unique_ptr<Projector>(const Subproblem&, const Tiling&)> make{};
+  /// Some kinds must know the whole problem, so that all its parts get the same operator. Such a kind has no
+  /// `workspace_bytes` or `make` until this function has filled them in.
+  std::function<void(ProjectorKind&, const Subproblem& whole)> adapt{};
+  /// If not null, this has each view's base view. Views that share one are projected together, so a plan
+  /// keeps them together. Otherwise it does so with views that are a quarter turn apart.
+  std::shared_ptr<const ScanGeometry> base_views{};
+
+  /// The kind as it serves `whole`, which it must fit.
+  ProjectorKind adapted_to(const Subproblem& whole) const {
+    ProjectorKind adapted = *this;
+    if (adapt) adapt(adapted, whole);
+    return adapted;
+  }
+
+  const ScanGeometry& grouping_of(const Subproblem& whole) const {
+    return base_views ? *base_views : whole.geometry;
+  }
 };
 
 /// Makes the ProjectorKind of a class that has a constructor, kModel, fit() and workspace_bytes(). If

@@ -66,6 +66,14 @@ struct Trapezoid {
 /// The forward projection of a grid of ones along a ray, in voxels.
 STRATA_PORTABLE float ray_length(const Track<float>& track, const Box& box) {
   const Trapezoid a = Trapezoid::of(track.a, track.a_slope, box.along_a, box.planes);
+#ifdef __CUDA_ARCH__
+  // A level ray has one weight along b in all planes. On a CPU this branch would keep the loop from
+  // vectorising.
+  if (track.b_slope == 0) {
+    const float weight = clamped(lesser(track.b + 1, box.along_b - track.b), 0.0F, 1.0F);
+    return a.dot({0, box.planes, weight, 0}) * track.step();
+  }
+#endif
   const Trapezoid b = Trapezoid::of(track.b, track.b_slope, box.along_b, box.planes);
   return (a.dot(b.rise) + a.dot(b.plateau) + a.dot(b.fall)) * track.step();
 }

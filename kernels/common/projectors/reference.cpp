@@ -12,13 +12,13 @@ Vec3 point_at(Index x, Index y, Index z) {
 }
 
 /// The interpolation weight of a sample that lies `distance` before the position wanted, within a slice or
-/// along a detector row.
-double interpolating(ProjectorModel model, double distance) {
+/// along a detector row. `a` is the parameter of Keys' cubic.
+double interpolating(ProjectorModel model, double distance, double a = -0.5) {
   const double d = std::abs(distance);
   if (model == ProjectorModel::rotate_nearest)
     return distance >= kNearestTurnsAt - 1 && distance < kNearestTurnsAt ? 1 : 0;
   if (model != ProjectorModel::rotate_cubic) return hat(distance);
-  return d < 1 ? (1.5 * d - 2.5) * d * d + 1 : d < 2 ? ((2.5 - 0.5 * d) * d - 4) * d + 2 : 0;
+  return d < 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
 }
 
 Range around(double position, Range held, Index reach = 1) {
@@ -43,7 +43,8 @@ struct GridRay {
   Vec3 step;
 };
 
-double sample(const Subproblem& part, ProjectorModel model, const ReadElement& volume, Vec3 at) {
+double sample(const Subproblem& part, ProjectorModel model, const ReadElement& volume, Vec3 at,
+              double a = -0.5) {
   const Index reach = model == ProjectorModel::rotate_cubic ? 2 : 1;
   const Range xs = around(at.x, part.held(0), reach);
   const Range ys = around(at.y, part.held(1), reach);
@@ -53,7 +54,7 @@ double sample(const Subproblem& part, ProjectorModel model, const ReadElement& v
     for (Index y = ys.first; y < ys.end; ++y) {
       for (Index x = xs.first; x < xs.end; ++x) {
         const Vec3 away = at - point_at(x, y, z);
-        const double weight = interpolating(model, away.x) * interpolating(model, away.y) * hat(away.z);
+        const double weight = interpolating(model, away.x, a) * interpolating(model, away.y, a) * hat(away.z);
         if (weight != 0) sum += weight * volume(z, y, x);
       }
     }
@@ -143,20 +144,132 @@ double transposed(const Subproblem& part, const ReadElement& scan, Index view, V
   return sum * part.grid.voxel;
 }
 
-}  // namespace
+/// One view of the Fourier model. A voxel casts a pulse on its detector rows, whose spectrum is flat up to
+/// 0.4 cycles a width, and falls to 0 at 0.6 as a raised cosine. The width is a pixel, or a voxel if that is
+/// wider. Along z, a voxel counts for a row by the share of its height that the two have in common.
+class PulseView {
+ public:
+  PulseView(const Subproblem& part, Index view) : first_(hit_of(part, view, {})) {
+    across_ = {hit_of(part, view, kAxisX).column - first_.column,
+               hit_of(part, view, kAxisY).column - first_.column, 0};
+    rows_per_slice_ = hit_of(part, view, kAxisZ).row - first_.row;
+    width_ = greater(1., length(across_));
+    gain_ = first_.weight * std::pow(part.grid.voxel, 3) / width_;
+  }
 
-double reference_pixel(const Subproblem& part, ProjectorModel model, const ReadElement& volume, Index view,
-                       Index row, Index column) {
-  const GridRay ray(part, view, row, column);
-  return rotates(model) ? rotated_sum(part, model, volume, ray) : joseph(part, volume, ray);
+  /// Columns for each voxel along x and y.
+  Vec3 across() const { return across_; }
+  double column_of(Index x, Index y) const { return first_.column + dot(across_, point_at(x, y, 0)); }
+
+  /// Beyond this many columns, a pulse holds less than a millionth of its energy.
+  double reach() const { return 20 * width_; }
+
+  double pulse(double columns_away) const {
+    using std::numbers::pi;
+    const auto sinc = [](double x) { return std::abs(x) < 1e-9 ? 1 : std::sin(pi * x) / (pi * x); };
+    const double x = columns_away / width_;
+    return gain_ * sinc(x) * pi / 4 * (sinc(0.2 * x + 0.5) + sinc(0.2 * x - 0.5));
+  }
+
+  double share(Index z, Index row) const {
+    const double height = std::abs(rows_per_slice_);
+    const double away = first_.row + static_cast<double>(z) * rows_per_slice_ - static_cast<double>(row);
+    const double common = lesser(away + height / 2, 0.5) - greater(away - height / 2, -0.5);
+    return common > 1e-6 ? common / height : 0;
+  }
+
+ private:
+  Hit<double> first_;
+  Vec3 across_;
+  double rows_per_slice_;
+  double width_;
+  double gain_;
+};
+
+double pulses_on_pixel(const Subproblem& part, const ReadElement& volume, Index view, Index row,
+                       Index column) {
+  const PulseView pulses(part, view);
+  const int along = std::abs(pulses.across().x) > std::abs(pulses.across().y) ? 0 : 1;
+  const double step = pulses.across()[along];
+  double sum = 0;
+  for (Index z = part.slab.first; z < part.slab.end; ++z) {
+    const double share = pulses.share(z, row);
+    for (Index line = 0; share > 0 && line < part.grid.size(1 - along); ++line) {
+      const double away =
+          static_cast<double>(column) - (along == 0 ? pulses.column_of(0, line) : pulses.column_of(line, 0));
+      const Range near = around(away / step, part.held(along), std::llround(pulses.reach() / std::abs(step)));
+      for (Index i = near.first; i < near.end; ++i)
+        sum += share * pulses.pulse(away - static_cast<double>(i) * step) *
+               (along == 0 ? volume(z, line, i) : volume(z, i, line));
+    }
+  }
+  return sum;
 }
 
-double reference_voxel(const Subproblem& part, ProjectorModel model, const ReadElement& scan, Index z,
-                       Index y, Index x) {
+double pulse_of_voxel(const Subproblem& part, const ReadElement& scan, Index view, Index z, Index y,
+                      Index x) {
+  const PulseView pulses(part, view);
+  const double centre = pulses.column_of(x, y);
+  const Range near = around(centre, {0, part.geometry.detector.columns}, std::llround(pulses.reach()));
   double sum = 0;
-  for (Index view = 0; view < count_of(part.geometry.views); ++view) {
-    sum += model == ProjectorModel::matched ? transposed(part, scan, view, point_at(x, y, z))
-                                            : voxel_driven(part, model, scan, view, point_at(x, y, z));
+  for (Index row = part.rows.first; row < part.rows.end; ++row) {
+    const double share = pulses.share(z, row);
+    for (Index column = near.first; share > 0 && column < near.end; ++column)
+      sum += share * pulses.pulse(static_cast<double>(column) - centre) * scan(view, row, column);
+  }
+  return sum;
+}
+
+/// Where a voxel of one grid lies in another, after a turn about their common axis. Both are in voxel
+/// coordinates.
+Vec3 turned_voxel(Vec3 voxel, const Grid& from, const Grid& to, double angle) {
+  return rotated(voxel - Vec3{middle(from.nx), middle(from.ny), 0}, kAxisZ, angle) +
+         Vec3{middle(to.nx), middle(to.ny), 0};
+}
+
+}  // namespace
+
+ReferenceProjector::ReferenceProjector(const Subproblem& part, ProjectorModel model)
+    : part_(part), model_(model) {
+  if (model != ProjectorModel::turned) return;
+  const OrbitRuns runs = OrbitRuns::of(part).value();
+  bases_ = {runs.canvas(), part.slab, runs.with_base_views(part.geometry), part.rows};
+  for (const View& view : part.geometry.views) {
+    const int run = runs.place_of(view).run;
+    turns_.push_back(90. * run + runs.excess(run));
+  }
+}
+
+double ReferenceProjector::pixel(const ReadElement& volume, Index view, Index row, Index column) const {
+  if (model_ == ProjectorModel::fourier) return pulses_on_pixel(part_, volume, view, row, column);
+  if (model_ == ProjectorModel::turned) {
+    const ReadElement copy = [&](Index z, Index y, Index x) {
+      return sample(part_, ProjectorModel::rotate_cubic, volume,
+                    turned_voxel(point_at(x, y, z), bases_.grid, part_.grid, turns_[view]),
+                    OrbitRuns::kForwardSlope);
+    };
+    return joseph(bases_, copy, {bases_, view, row, column});
+  }
+  const GridRay ray(part_, view, row, column);
+  return rotates(model_) ? rotated_sum(part_, model_, volume, ray) : joseph(part_, volume, ray);
+}
+
+double ReferenceProjector::voxel(const ReadElement& scan, Index z, Index y, Index x) const {
+  const Vec3 point = point_at(x, y, z);
+  double sum = 0;
+  for (Index view = 0; view < count_of(part_.geometry.views); ++view) {
+    if (model_ == ProjectorModel::fourier) {
+      sum += pulse_of_voxel(part_, scan, view, z, y, x);
+    } else if (model_ == ProjectorModel::turned) {
+      const ReadElement copy = [&](Index slice, Index row, Index column) {
+        return voxel_driven(bases_, ProjectorModel::fast, scan, view, point_at(column, row, slice));
+      };
+      sum += sample(bases_, ProjectorModel::rotate_cubic, copy,
+                    turned_voxel(point, part_.grid, bases_.grid, -turns_[view]), OrbitRuns::kBackSlope);
+    } else {
+      sum += model_ == ProjectorModel::matched ? transposed(part_, scan, view, point)
+                                               : voxel_driven(part_, model_, scan, view, point);
+    }
   }
   return sum;
 }

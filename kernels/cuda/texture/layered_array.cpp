@@ -1,13 +1,10 @@
 #include "kernels/cuda/texture/layered_array.hpp"
 
 namespace strata::internal {
-namespace {
 
-Index image_bytes(const StackShape& stack, Texels texels) {
+Index LayeredArray::image_bytes(const StackShape& stack, Texels texels) {
   return stack.width * stack.rows.size() * (texels == Texels::quarter_turns ? 8 : is_half(texels) ? 2 : 4);
 }
-
-}  // namespace
 
 /// Each batch costs a pass over the output, so larger batches are faster. A batch takes a sixteenth of the
 /// stack or the memory of 32 square images, whichever is more, so it has more layers if the slab is thin. A

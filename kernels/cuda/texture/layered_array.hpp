@@ -22,6 +22,7 @@ class LayeredArray {
  public:
   static constexpr Index kMostLayers = 2048;  // the limit on every GPU that CUDA supports
 
+  static Index image_bytes(const StackShape& stack, Texels texels);
   /// An upper bound on the memory of an array for `stack`.
   static Index bytes_for(const StackShape& stack, Texels texels);
 

@@ -23,19 +23,54 @@ __host__ __device__ Index cells_along(Index side) {
   return Turns == 1 ? side : divide_up(side, 2);
 }
 
+/// Steep rays spread a panel over more detector rows, so they get smaller panels.
+inline int blocks_along_panel(const Tile& tile) { return tile.rows.size() > 2 * tile.slab.size() ? 8 : 16; }
+
+/// This thread's cell, among `cells_across` in a row. See launch_back() for the panels.
+__device__ inline Cell cell_of_thread(Index cells_across, int panel) {
+  const int warp = threadIdx.x / kWarpSize;
+  const int panels_across = divide_up(cells_across, panel * kBlockSide);
+  const int block_x = blockIdx.z % panels_across * panel + blockIdx.x % panel;
+  const int block_y = blockIdx.z / panels_across * panel + blockIdx.x / panel;
+  return {
+      static_cast<int>(block_x * kBlockSide + warp % 2 * 8 + threadIdx.x % 2 + threadIdx.x / 4 % 4 * 2),
+      static_cast<int>(block_y * kBlockSide + warp / 2 * 4 + threadIdx.x / 2 % 2 + threadIdx.x / 16 % 2 * 2)};
+}
+
+/// Adds what `slices` voxels of a cell see of one set, with channel t going to the sums of turn t +
+/// `turns_on`. Returns false if they all miss the images.
+template <Texels Kind, int Slices, int Turns>
+__device__ __forceinline__ bool add_set(const TextureBatch<Kind>& images, int set, const PixelMap<float> map,
+                                        Cell cell, float first_z, int slices, int turns_on,
+                                        float (&sums)[Slices][Turns]) {
+  const auto hit = [&](int i) {
+    return map(static_cast<float>(cell.x), static_cast<float>(cell.y), first_z + static_cast<float>(i));
+  };
+  Footprint footprint;
+  footprint.include(hit(0));
+  footprint.include(hit(slices - 1));
+  if (!footprint.meets(images.stack)) return false;
+  const auto add_slices = [&](int count) {
+#pragma unroll
+    for (int i = 0; i < Slices; ++i) {
+      const Hit<float> at = hit(i);
+      const Channels<Turns> texel =
+          i < count ? images.interpolate(set, at.row, at.column) : Channels<Turns>{};
+      for (int turn = 0; turn < Turns; ++turn)
+        sums[i][(turns_on + turn) % Turns] += at.weight * texel.turn[turn];
+    }
+  };
+  // With a constant count, the compiler removes the tests of i.
+  slices == Slices ? add_slices(Slices) : add_slices(slices);
+  return true;
+}
+
 template <Texels Kind, int Turns = kTurnsOf<Kind>>
 static __global__ __launch_bounds__(kBackThreads, kBackBlocksPerMultiprocessor<Kind>) void project_back(
     TextureBatch<Kind> images, const PixelMap<float>* maps, Range slab, OutputView output, Extent extent,
     int panel) {
   constexpr int kSlices = kSlicesPerThread<Turns>;
-  const int warp = threadIdx.x / kWarpSize;
-  const int panels_across = divide_up(cells_along<Turns>(extent.columns), panel * kBlockSide);
-  const int block_x = blockIdx.z % panels_across * panel + blockIdx.x % panel;
-  const int block_y = blockIdx.z / panels_across * panel + blockIdx.x / panel;
-  Cell cells[Turns] = {
-      {static_cast<int>(block_x * kBlockSide + warp % 2 * 8 + threadIdx.x % 2 + threadIdx.x / 4 % 4 * 2),
-       static_cast<int>(block_y * kBlockSide + warp / 2 * 4 + threadIdx.x / 2 % 2 +
-                        threadIdx.x / 16 % 2 * 2)}};
+  Cell cells[Turns] = {cell_of_thread(cells_along<Turns>(extent.columns), panel)};
   if (cells[0].x >= cells_along<Turns>(extent.columns) || cells[0].y >= cells_along<Turns>(extent.rows))
     return;
   // If the side is odd, every cell of the middle row except the centre is a quarter turn of another cell. The
@@ -52,29 +87,8 @@ static __global__ __launch_bounds__(kBackThreads, kBackBlocksPerMultiprocessor<K
   for (int set = images.layers.first; set < images.layers.end; ++set) {
     const PixelMap<float> map = maps[set];
 #pragma unroll
-    for (int place = 0; place < Turns; ++place) {
-      const auto hit = [&](int i) {
-        return map(static_cast<float>(cells[place].x), static_cast<float>(cells[place].y),
-                   first_z + static_cast<float>(i));
-      };
-      Footprint footprint;
-      footprint.include(hit(0));
-      footprint.include(hit(slices - 1));
-      if (!footprint.meets(images.stack)) continue;
-      any_met = true;
-      const auto add_slices = [&](int count) {
-#pragma unroll
-        for (int i = 0; i < kSlices; ++i) {
-          const Hit<float> at = hit(i);
-          const Channels<Turns> texel =
-              i < count ? images.interpolate(set, at.row, at.column) : Channels<Turns>{};
-          for (int turn = 0; turn < Turns; ++turn)
-            sums[i][(place + turn) % Turns] += at.weight * texel.turn[turn];
-        }
-      };
-      // With a constant count, the compiler removes the tests of i.
-      slices == kSlices ? add_slices(kSlices) : add_slices(slices);
-    }
+    for (int place = 0; place < Turns; ++place)
+      any_met |= add_set(images, set, map, cells[place], first_z, slices, place, sums);
   }
   if (!any_met) return;
   const float unscale = 1 / images.scale();

@@ -144,4 +144,14 @@ void for_each_batch(const LayeredArray& array, const StackShape& stack, const So
   });
 }
 
+/// The same for the views of a tile, with one layer for each set.
+template <Texels Kind, class Use>
+void for_each_batch_of_sets(const LayeredArray& array, const BackSets<kTurnsOf<Kind>>& sets,
+                            const ImageStack& views, const float* largest, cudaStream_t stream, Use use) {
+  StackShape layers = views;
+  layers.layers.end = sets.members.size();
+  for_each_batch<Kind>(array, layers, ViewTexels<kTurnsOf<Kind>>{views, sets.members.data()},
+                       StagingTile(false), largest, stream, use);
+}
+
 }  // namespace strata::internal

@@ -6,14 +6,9 @@
 
 #include "kernels/cuda/support/half_scale.hpp"
 #include "kernels/cuda/texture/layered_array.hpp"
+#include "kernels/cuda/texture/view_sets.hpp"
 
 namespace strata::internal {
-
-/// The views that one fetch serves, one for each quarter turn. A missing view is -1.
-template <int Turns>
-struct ViewSet {
-  int views[Turns];  // NOLINT(modernize-avoid-c-arrays): std::array is host-only
-};
 
 template <Texels Kind>
 inline constexpr int kTurnsOf = Kind == Texels::quarter_turns ? 4 : 1;
@@ -31,20 +26,6 @@ class TextureProjector final : public Projector {
   void back(const Tile& tile, const float* scan, float* volume, const VoxelWeights& weights) override;
 
  private:
-  using Sets = Buffer<ViewSet<kTurnsOf<Kind>>>;
-
-  /// In both tables, `maps` has the map of each set's base view.
-  struct ForwardTables {
-    Sets sets;
-    Buffer<RayMap<float>> maps;
-    std::array<Buffer<int>, 3> driven;  ///< for each axis, the sets that have it as their driving axis
-  };
-
-  struct BackTables {
-    Sets sets;
-    Buffer<PixelMap<float>> maps;
-  };
-
   /// Returns null for single-precision texels, which need no scaling.
   const float* find_largest(const float* data, Extent extent) {
     return is_half(Kind) ? scale_.find_largest(data, extent.size()) : nullptr;
@@ -53,8 +34,8 @@ class TextureProjector final : public Projector {
   CudaBackend& backend_;
   TileLimits limits_;
   HalfScale scale_;
-  ByViews<ForwardTables> forward_;
-  ByViews<BackTables> back_;
+  ByViews<ForwardSets<kTurnsOf<Kind>>> forward_;
+  ByViews<BackSets<kTurnsOf<Kind>>> back_;
   LayeredArray view_images_;
   LayeredArray upright_planes_;  ///< for the volume's planes that are normal to x or y
   LayeredArray slices_;

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "cli/bench/bench_session.hpp"
+#include "core/threads.hpp"
 #include "kernels/common/projectors/reference.hpp"
 
 namespace strata::internal {
@@ -62,8 +63,9 @@ class Benchmark {
     forward();
     // Slabs that never project forward do not add up their rows.
     const bool completes_rows = bench_.plan().cost_model().requirements().projects_forward;
+    const ReferenceProjector forward_reference(completes_rows ? whole : own_slab, model);
     result.forward.error = sampled_error(*scan, views, [&](Index view, Index row, Index column) {
-      return reference_pixel(completes_rows ? whole : own_slab, model, noise_of(slab), view, row, column);
+      return forward_reference.pixel(noise_of(slab), view, row, column);
     });
     result.forward.seconds = median_seconds(forward);
 
@@ -71,8 +73,9 @@ class Benchmark {
     fill_noise(system.storage, *scan, views, 0);
     system.storage.fill(*volume, 0);
     back();
+    const ReferenceProjector back_reference(whole, model);
     result.back.error = sampled_error(*volume, slab, [&](Index z, Index y, Index x) {
-      return reference_voxel(whole, model, noise_of(views), z, y, x);
+      return back_reference.voxel(noise_of(views), z, y, x);
     });
     result.back.seconds = median_seconds(back);
   }
@@ -98,19 +101,28 @@ class Benchmark {
     const Extent extent = array.extent();
     std::vector<float> line(extent.columns);
     std::mt19937_64 generator(world.rank());
+    const Index count = extent.size() > 0 ? divide_up(kCheckedOutputs, world.size()) : 0;
+    std::vector<ElementIndex> places;
+    std::vector<float> actual;
+    while (count_of(places) < count) {
+      const auto at = static_cast<Index>(generator() % extent.size());
+      const ElementIndex& place = places.emplace_back(
+          ElementIndex{at / extent.plane_size(), at / extent.columns % extent.rows, at % extent.columns, at});
+      array.read(session_.backend(), {{place.plane, place.plane + 1}, {place.row, place.row + 1}},
+                 line.data());
+      session_.backend().synchronize();
+      actual.push_back(line[place.column]);
+    }
+    std::vector<double> expected(count);
+    parallel_for_each(count, [&](Index i) {
+      expected[i] =
+          reference(placement.planes[places[i].plane], placement.first_row + places[i].row, places[i].column);
+    });
     double error = 0;
     double norm = 0;
-    for (Index sample = 0; sample < divide_up(kCheckedOutputs, world.size()) && extent.size() > 0; ++sample) {
-      const auto at = static_cast<Index>(generator() % extent.size());
-      const Index plane = at / extent.plane_size();
-      const Index row = at / extent.columns % extent.rows;
-      array.read(session_.backend(), {{plane, plane + 1}, {row, row + 1}}, line.data());
-      session_.backend().synchronize();
-      const float actual = line[at % extent.columns];
-      const double expected =
-          reference(placement.planes[plane], placement.first_row + row, at % extent.columns);
-      error += std::pow(actual - expected, 2);
-      norm += std::pow(expected, 2);
+    for (Index i = 0; i < count; ++i) {
+      error += std::pow(actual[i] - expected[i], 2);
+      norm += std::pow(expected[i], 2);
     }
     error = world.sum(error);
     norm = world.sum(norm);
