@@ -92,9 +92,8 @@ IterativeSolver::NoiseLevel IterativeSolver::find_noise() {
   // Even noiseless data differs from any projection of voxels. As a fraction of b, that model error is
   // smaller for finer voxels.
   const double model_error = lesser(0.015, 0.2 / std::sqrt(static_cast<double>(system().part.grid.nx)));
-  const double squared_weights = system().coverage.all_views * system().part.grid.voxel;
   return {noise, kOverNoise * std::hypot(noise, model_error * sums[2] / sums[0]) *
-                     std::sqrt(sums[1] / sums[0] * squared_weights)};
+                     std::sqrt(sums[1] / sums[0] * diagonal())};
 }
 
 std::string IterativeSolver::noise_text(const NoiseLevel& noise) const {

@@ -68,6 +68,8 @@ class IterativeSolver : public Solver {
 
   /// Collective. Both are 0 for an empty scan.
   NoiseLevel find_noise();
+  /// About the diagonal of A^T A. The noise in a voxel is the noise's strength divided by this.
+  double diagonal() const { return system().coverage.all_views * system().part.grid.voxel; }
   std::string noise_text(const NoiseLevel& noise) const;
 
   /// A block of the three components of a gradient's dual, with their neighbours on Side::before. This counts

@@ -18,7 +18,7 @@ constexpr double kGradientShare = 0.7;
 constexpr double kLargestDivergence = 12;  // the largest eigenvalue of D^T D
 constexpr float kRelaxation = 1.7F;
 
-/// The primal step, in units of 1 / Mbir::diagonal().
+/// The primal step, in units of 1 / diagonal().
 constexpr double kPrimalStep = 0.2;
 // The next two are multiples of the noise in a voxel.
 constexpr double kHuberThreshold = 0.08;

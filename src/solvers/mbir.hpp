@@ -47,8 +47,6 @@ class Mbir final : public IterativeSolver {
   void advance_gradient_dual();
   void advance_volume();
 
-  /// About the diagonal of A^T A. The noise in a voxel is the noise's strength divided by this.
-  double diagonal() const { return system().coverage.all_views * system().part.grid.voxel; }
   /// The primal step tau.
   double step() const;
   /// The difference between neighbouring voxels up to which the prior is quadratic.
