@@ -36,9 +36,9 @@ class UprightLoader {
   RepairCounts load() {
     const Range all_views{0, count_of(views_)};
     const Range all_rows = problem_.share().rows;
+    const Index overhang =
+        source_rows(all_views, Range{0, 1}.shifted(all_rows.first + all_rows.size() / 2)).size();
     const auto views_that_fit = [&](Index band) {
-      const Index overhang =
-          source_rows(all_views, Range{0, 1}.shifted(all_rows.first + all_rows.size() / 2)).size();
       const Index source = lesser(measured_.rows, 2 * band + overhang);
       return spare_bytes() / bytes_of<float>(source * measured_.columns + band * scan_.extent().columns);
     };
