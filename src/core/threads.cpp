@@ -24,8 +24,8 @@ int host_threads() {
 
 void share_host_threads(int threads) { thread_share = threads; }
 
-void parallel_for_each(Index count, const std::function<void(Index)>& work, int most_threads) {
-  run_in_pool(count, work, static_cast<int>(lesser<Index>(count, most_threads)) - 1);
+void parallel_for_each(Index count, const std::function<void(Index)>& work) {
+  run_in_pool(count, work, static_cast<int>(lesser<Index>(count, host_threads())) - 1);
 }
 
 void parallel_for_ranges(Index count, Index item_bytes, const std::function<void(Range)>& work) {
@@ -33,12 +33,7 @@ void parallel_for_ranges(Index count, Index item_bytes, const std::function<void
   constexpr int kMostThreads = 8;
   const int threads = lesser(host_threads(), kMostThreads);
   const auto ranges = clamped<Index>(count * item_bytes / kLeastBytes, 1, threads);
-  parallel_for_each(
-      ranges,
-      [&](Index range) {
-        work(even_share({0, count}, ranges, range));
-      },
-      threads);
+  parallel_for_each(ranges, [&](Index range) { work(even_share({0, count}, ranges, range)); });
 }
 
 void end_worker_threads() {

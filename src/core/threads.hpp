@@ -16,8 +16,7 @@ int host_threads();
 void share_host_threads(int threads);
 
 /// Calls `work` for each index below `count`, in any order and in parallel. An exception is rethrown.
-void parallel_for_each(Index count, const std::function<void(Index)>& work,
-                       int most_threads = host_threads());
+void parallel_for_each(Index count, const std::function<void(Index)>& work);
 
 /// Divides `count` items of `item_bytes` each into even ranges, and calls `work` for each range in parallel,
 /// on some of the cores that the process may use. A small amount of data is handled on the calling thread. An

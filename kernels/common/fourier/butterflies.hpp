@@ -3,8 +3,6 @@
 // each lane.
 #pragma once
 
-#include <utility>
-
 #include "core/portable.hpp"
 
 namespace strata::internal {
@@ -34,9 +32,7 @@ struct Points {
 
 /// An integer that is known at compile time.
 template <int Value>
-struct Fixed {
-  static constexpr int kValue = Value;
-};
+struct Fixed {};
 
 /// Calls `visit(Fixed<i>)` for each i from First up to, but without, End.
 template <int First, int End, class Visit>

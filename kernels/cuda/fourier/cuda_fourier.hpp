@@ -11,9 +11,11 @@ class CudaFourier final : public FourierKernels {
   static constexpr int kLeastPairs = 4;
   static constexpr int kMostPairs = 32;
 
+  /// A batch costs the same however few of its pairs are filled. So a large one that would be a quarter empty
+  /// gives way to two of a half and a quarter of its size.
   static int pairs_for(Index slices) {
-    int pairs = kLeastPairs;
-    while (pairs < kMostPairs && Index{2} * pairs < slices) pairs *= 2;
+    int pairs = slices > Index{2} * kLeastPairs ? 2 * kLeastPairs : kLeastPairs;
+    while (pairs < kMostPairs && Index{3} * pairs < slices) pairs *= 2;
     return pairs;
   }
 

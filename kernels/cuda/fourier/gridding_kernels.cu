@@ -217,16 +217,23 @@ __global__ __launch_bounds__(kWarps* kWarpSize, 3) void spread_lines(const __gri
   }
 }
 
+/// Calls `launch(Fixed<pairs>)`, for a power of two from 4 to 32.
+template <class Launch>
+void with_pairs(int pairs, const Launch& launch) {
+  pairs == 4    ? launch(Fixed<4>{})
+  : pairs == 8  ? launch(Fixed<8>{})
+  : pairs == 16 ? launch(Fixed<16>{})
+                : launch(Fixed<32>{});
+}
+
 }  // namespace
 
 void CudaFourier::gather(const Gridding& gridding) {
   const dim3 blocks(divide_up(gridding.views, kWarps), divide_up(2 * gridding.last_sample + 1, kWarpSize));
   const dim3 threads(kWarpSize, kWarps);
-  const auto kernel = gridding.pairs == 4    ? gather_lines<4>
-                      : gridding.pairs == 8  ? gather_lines<8>
-                      : gridding.pairs == 16 ? gather_lines<16>
-                                             : gather_lines<32>;
-  kernel<<<blocks, threads, 0, backend_.stream()>>>(gridding);
+  with_pairs(gridding.pairs, [&]<int Pairs>(Fixed<Pairs>) {
+    gather_lines<Pairs><<<blocks, threads, 0, backend_.stream()>>>(gridding);
+  });
   check_launch("gathering spectra");
 }
 
@@ -236,11 +243,9 @@ void CudaFourier::spread(const Gridding& gridding) {
   const int blocks = kCentralPatches * kCentralPatches +
                      gridding.width * gridding.height / (kWarps * kPatchSide * kPatchSide);
   const dim3 threads(kWarpSize, kWarps);
-  const auto kernel = gridding.pairs == 4    ? spread_lines<4>
-                      : gridding.pairs == 8  ? spread_lines<8>
-                      : gridding.pairs == 16 ? spread_lines<16>
-                                             : spread_lines<32>;
-  kernel<<<blocks, threads, 0, backend_.stream()>>>(gridding);
+  with_pairs(gridding.pairs, [&]<int Pairs>(Fixed<Pairs>) {
+    spread_lines<Pairs><<<blocks, threads, 0, backend_.stream()>>>(gridding);
+  });
   check_launch("spreading spectra");
 }
 
