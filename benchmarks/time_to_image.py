@@ -154,11 +154,11 @@ def main() -> None:
             )
             beside = f": {error / peer['error'] - 1:+.1%}, {peer['seconds'] / seconds:.1f}x" if peer else ""
             print(describe(records[-1]) + beside, flush=True)
+        if arguments.picture:
+            draw(records, 0.45 * float(truth.max()), arguments.picture)
         # JAX keeps most of the GPU's memory, so it comes last.
         if has_peer("mbirjax"):
             print(describe(mbirjax_by_default(scan, truth)), flush=True)
-    if arguments.picture:
-        draw(records, 0.45 * float(truth.max()), arguments.picture)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,17 @@ namespace {
 
 static_assert(InterpolateViews::kSharpTaps == kLanczosTaps);
 
-std::vector<float> sharp_weights() {
+/// It is empty for a linear interpolation.
+std::vector<float> interpolation_weights(double sharpness) {
   std::vector<float> table;
-  for (int step = 0; step <= InterpolateViews::kFractions; ++step)
-    std::ranges::copy(lanczos_weights(static_cast<double>(step) / InterpolateViews::kFractions),
-                      std::back_inserter(table));
+  for (int step = 0; sharpness > 0 && step <= InterpolateViews::kFractions; ++step) {
+    const double fraction = static_cast<double>(step) / InterpolateViews::kFractions;
+    const auto sharp = lanczos_weights(fraction);
+    for (int tap = 0; tap < kLanczosTaps; ++tap) {
+      const double linear = greater(1 - std::abs(tap - (kLanczosReach - 1) - fraction), 0.);
+      table.push_back(static_cast<float>(sharpness * sharp.at(tap) + (1 - sharpness) * linear));
+    }
+  }
   return table;
 }
 
@@ -27,7 +33,7 @@ class UprightLoader {
         backend_(problem.session().backend()),
         scan_(scan),
         views_(problem.share().view_list()),
-        weights_(backend_, spec.is_levelled ? sharp_weights() : std::vector<float>{}) {
+        weights_(backend_, interpolation_weights(spec.sharpness)) {
     for (const Index view : views_)
       maps_.push_back(detector_map<double>(spec.geometry, spec.rolled.value(), view));
   }

@@ -244,7 +244,8 @@ Method method_for(const SolverConfig& solver, const RunConfig& run, ProblemSpec 
                              : std::nullopt) {
     validate_scan_extent(level->extent());
     stand_in(problem, *level);
-    problem.is_levelled = true;
+    // Nothing in a filtered back-projection damps the ringing at walls that are thinner than a slice.
+    problem.sharpness = solver.algorithm == Algorithm::fbp ? 2. / 3 : 1;
     diagnostics.assume(
         "the views are interpolated onto rows that lie in the slices (<<projector=fast>> does not)");
   }

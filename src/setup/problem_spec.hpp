@@ -19,8 +19,9 @@ struct ProblemSpec {
   /// If the detector of `geometry` is an upright stand-in for a rolled one, this is the rolled one. The
   /// factors of `sampling` and `first_row` then lead to its pixels, from which the others are interpolated.
   std::optional<ScanGeometry> rolled{};
+  /// The interpolation onto that stand-in is Lanczos's by this share, and linear by the rest.
+  double sharpness = 0;
   bool is_reconstruction = false;  ///< as opposed to a projection alone
-  bool is_levelled = false;        ///< whether that stand-in is from levelled_detector()
   /// In the pixels of the Setup, the part of each view that was measured; or empty if all of it was.
   std::vector<MeasuredArea> measured{};
 };
