@@ -18,10 +18,12 @@ add_library(strata_fftw_library INTERFACE)
 target_include_directories(strata_fftw_library SYSTEM INTERFACE ${FFTW_INCLUDE_DIR})
 target_link_libraries(strata_fftw_library INTERFACE ${FFTW_LIBRARY})
 
-# FITS files need CFITSIO, and Zeiss's files need libgsf. Without its library, such a file is refused by name.
+# FITS files need CFITSIO, and Zeiss's files need libgsf. Without its library, such a file is refused by name. The other
+# four compress chunks. Without one, HDF5 itself reads such chunks on one core, and may need a plugin.
 find_package(PkgConfig)
 add_library(strata_format_libraries INTERFACE)
-foreach(library IN ITEMS "CFITSIO;cfitsio" "GSF;libgsf-1")
+foreach(library IN ITEMS "CFITSIO;cfitsio" "GSF;libgsf-1" "DEFLATE;libdeflate" "ZSTD;libzstd" "LZ4;liblz4"
+                         "BLOSC;blosc")
   list(GET library 0 name)
   list(GET library 1 module)
   option(STRATA_${name} "Use ${module} if it is installed" ON)
@@ -32,7 +34,7 @@ foreach(library IN ITEMS "CFITSIO;cfitsio" "GSF;libgsf-1")
     target_link_libraries(strata_format_libraries INTERFACE PkgConfig::${name})
     target_compile_definitions(strata_format_libraries INTERFACE STRATA_HAS_${name}=1)
   else()
-    message(STATUS "Strata: without ${module}, so the format that needs it is not read")
+    message(STATUS "Strata: without ${module}, which some files need")
     target_compile_definitions(strata_format_libraries INTERFACE STRATA_HAS_${name}=0)
   endif()
 endforeach()

@@ -14,9 +14,17 @@ if(STRATA_WARNINGS_AS_ERRORS)
     "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
 
-# strata_layer(NAME SOURCES ... USES ... PRIVATELY ...) makes the static library strata_NAME.
+# For code that has no loop over pixels or voxels. It compiles in two thirds of the time.
+function(strata_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# strata_layer(NAME [LIGHTLY_OPTIMISED] SOURCES ... USES ... PRIVATELY ...) makes the static library strata_NAME.
 function(strata_layer name)
-  cmake_parse_arguments(layer "" "" "SOURCES;USES;PRIVATELY" ${ARGN})
+  cmake_parse_arguments(layer "LIGHTLY_OPTIMISED" "" "SOURCES;USES;PRIVATELY" ${ARGN})
   add_library(strata_${name} STATIC ${layer_SOURCES})
   target_link_libraries(strata_${name} PUBLIC strata_settings ${layer_USES} PRIVATE ${layer_PRIVATELY})
+  if(layer_LIGHTLY_OPTIMISED)
+    strata_optimise_lightly(strata_${name})
+  endif()
 endfunction()

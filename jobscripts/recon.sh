@@ -98,3 +98,24 @@ exec_recon() {
   ((status != stopped)) || await_preemption
   exit "$status"
 }
+
+# Runs it until just before the time limit, and then requeues the job, which resumes.
+exec_requeueing_recon() {
+  local options=() left
+  has_option --resume "$@" || options+=(--resume)
+  # With the time left, a run stops early enough even if an iteration is longer than the signal's warning.
+  left=$(squeue --noheader --jobs="$this_job" --format=%L)
+  if [[ $left == *:* ]] && ! has_option --wall-time "$@"; then options+=(--wall-time "$left"); fi
+
+  run_recon "$@" "${options[@]}"
+
+  local killed_by_usr1=138 # a warning that came before the ranks were ready
+  if ((status == stopped)) || { $warned && ((status == killed_by_usr1)); }; then
+    # A cancelled job stays so, and the site decides about one that Slurm has preempted.
+    if ! $terminated || job_has 'Reason=TimeLimit'; then
+      echo "Requeueing job $this_job"
+      scontrol requeue "$this_job"
+    fi
+  fi
+  exit "$status"
+}

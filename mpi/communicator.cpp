@@ -231,6 +231,25 @@ std::vector<std::string> Communicator::gather_all(const std::string& text) const
   return texts;
 }
 
+void Communicator::exchange(const std::vector<Message>& sends, const std::vector<Message>& receives) const {
+  constexpr const char* kDoing = "passing on slices";
+  constexpr Index kLongestMessage = Index{1} << 30;
+  constexpr int kTag = 0;
+  std::vector<MPI_Request> requests;
+  const auto start = [&](const std::vector<Message>& messages, auto call) {
+    for (const Message& message : messages) {
+      for_each_piece({0, count_of(message.bytes)}, kLongestMessage, [&](Range piece) {
+        check_mpi(call(&message.bytes[piece.first], static_cast<int>(piece.size()), MPI_BYTE, message.peer,
+                       kTag, handle_, &requests.emplace_back()),
+                  kDoing);
+      });
+    }
+  };
+  start(receives, MPI_Irecv);
+  start(sends, MPI_Isend);
+  if (!requests.empty()) wait_for_peers(kDoing, requests);
+}
+
 void Communicator::abort(ExitStatus status) const {
   warn_unless_mpi_ok(MPI_Abort(handle_, static_cast<int>(status)), "stopping the other ranks");
   std::_Exit(static_cast<int>(status));

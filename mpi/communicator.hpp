@@ -103,6 +103,14 @@ class Communicator {
   std::vector<Index> gather_all(Index value) const;
   std::vector<std::string> gather_all(const std::string& text) const;
 
+  struct Message {
+    int peer;
+    std::span<std::byte> bytes;
+  };
+
+  /// Sends and receives all at once. Two ranks must list the messages between them in the same order.
+  void exchange(const std::vector<Message>& sends, const std::vector<Message>& receives) const;
+
   /// Ends every rank. It is for a failure that the other ranks cannot be told of.
   [[noreturn]] void abort(ExitStatus status) const;
 

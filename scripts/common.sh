@@ -28,7 +28,7 @@ install_python_packages() {
 install_build_packages() {
   install_packages g++ cmake make openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libpng-dev libtiff-dev zlib1g-dev \
     libfftw3-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev python3-dev python3-venv pkg-config \
-    libcfitsio-dev libgsf-1-dev
+    libcfitsio-dev libgsf-1-dev libdeflate-dev libzstd-dev liblz4-dev libblosc-dev
   # Kokkos has its own package in later releases, and is part of Trilinos before.
   if [[ $(apt-cache policy libkokkos-dev) == *Candidate:\ [0-9]* ]]; then
     install_packages libkokkos-dev

@@ -19,6 +19,7 @@ if(STRATA_HAS_CUDA)
   target_sources(strata_tests PRIVATE kernels/tensor_tiling_test.cpp)
 endif()
 target_link_libraries(strata_tests PRIVATE strata_test_support strata_api strata_pipeline GTest::gmock GTest::gtest_main)
+strata_optimise_lightly(strata_tests)
 gtest_discover_tests(strata_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
 # Open MPI 4 and 5 each have their own switch for more ranks than cores.

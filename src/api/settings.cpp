@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "geometry/geometry.hpp"
 #include "io/number_table.hpp"
+#include "options/deck.hpp"
 
 namespace strata::internal {
 namespace {
@@ -94,7 +95,9 @@ Settings settings_from(const Config& resolved) {
   for (const auto& [key, setting] : recorded_settings(resolved)) {
     settings[underscored(key)] = std::visit(
         []<class T>(const T& value) -> Value {
-          if constexpr (std::is_same_v<T, std::vector<Index>>) {
+          if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+            return text_of(value);  // only commands have such lists
+          } else if constexpr (std::is_same_v<T, std::vector<Index>>) {
             return std::vector<double>(value.begin(), value.end());
           } else {
             return value;

@@ -25,17 +25,20 @@ void declare_options(CLI::App* parser, const Command& command) {
   for (const Option& option : option_table(unused)) {
     const std::string names = (option.key == "output" ? "-o," : "") + flag_of(option);
     const std::string help = with_flags(mark_options(option.help));
-    const auto most_words = static_cast<int>(1 + std::ranges::count(option.form, ' '));
+    constexpr int kAnyCount = -1;
+    const auto most_words =
+        option.takes_any_count() ? kAnyCount : static_cast<int>(1 + std::ranges::count(option.form, ' '));
     CLI::Option* declared =
         option.is_switch() ? parser->add_flag(names, help)
                            : parser->add_option(names, help)->type_name(option.form)->expected(1, most_words);
+    if (option.takes_any_count()) declared->allow_extra_args();
     declared->group(option.heading);
   }
 }
 
 bool is_required(const Option& option, const Config& request) {
   if (request.entry_point == EntryPoint::plan) return false;
-  return option.is_positional() ||
+  return (option.is_positional() && !request.batch.watch) ||
          (option.key == "output" && request.entry_point != EntryPoint::center && !request.filter.fsc);
 }
 

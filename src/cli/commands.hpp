@@ -18,6 +18,7 @@ ExitStatus run_bench(const Communicator& world, const Config& request);
 ExitStatus run_doctor(const Communicator& world, const Config& request);
 ExitStatus run_preprocess(const Communicator& world, const Config& request);
 ExitStatus run_align(const Communicator& world, const Config& request);
+ExitStatus run_stitch(const Communicator& world, const Config& request);
 
 struct Command {
   EntryPoint entry_point;
@@ -57,6 +58,8 @@ inline constexpr std::array kCommands{
     Command{EntryPoint::align, run_align,
             "Find each view's shift, or the instrument's geometry, from the data",
             "strata align scan.h5 -o geometry.toml --align shifts --calibrate"},
+    Command{EntryPoint::stitch, run_stitch, "Join the volumes of overlapping height steps",
+            "strata stitch low.h5 middle.h5 high.h5 -o tall.h5 --overlap 200"},
 };
 
 inline const Command& command_of(EntryPoint entry_point) {

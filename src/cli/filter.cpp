@@ -18,7 +18,7 @@ namespace {
 VolumeInput open_filter_input(Session& session, const std::string& path, const Config& request) {
   VolumeInput input;
   session.world().collective_try([&] {
-    input = open_volume(path, request.volume.dataset);
+    input = open_volume(path, request.volume.dataset, request.volume.step);
     StoredGrid& grid = input.grid;
     if (const auto voxel = request.filter.voxel_size) {
       // Lengths scale about zero, and values stay as they are.
@@ -52,7 +52,7 @@ void filter_file(RunOutputs& outputs, const Config& request) {
   Session& session = outputs.session();
   const VolumeInput input = open_filter_input(session, request.volume.path.value(), request);
   Config settings = request;
-  settings.volume = {absolute_path(request.volume.path.value()), input.dataset};
+  settings.volume = {absolute_path(request.volume.path.value()), input.dataset, request.volume.step};
   settings.filter.voxel_size = voxel_in_millimetres(input);
   const Extent extent = input.extent();
   const Grid grid{extent.columns, extent.rows, extent.planes, input.grid.voxel.value_or(1),
@@ -65,7 +65,9 @@ void filter_file(RunOutputs& outputs, const Config& request) {
   const FilterContext context = filter_context_of(session);
   const Grid result = binned(grid, filters.bin);
   VolumeFile file(outputs);
-  file.open(settings, result.extent(), 0);
+  file.open(settings, result.extent(), 0,
+            {.queue_bytes = request.run.memory ? 0 : session.hardware().host_memory / 8});
+  file.begin_slices(result.nz);
   session.describe_backend();
   const auto write = [&](Index first, const StridedArray& slices) {
     if (!all_finite(session.backend(), slices.data, slices.extent))
@@ -82,7 +84,7 @@ void filter_file(RunOutputs& outputs, const Config& request) {
 
 void check_correlation_options(const Config& request) {
   for (const auto& [key, value] : recorded_settings(request)) {
-    if (key != "volume" && key != "dataset" && key != "voxel-size" && key != "fsc")
+    if (key != "volume" && key != "dataset" && key != "step" && key != "voxel-size" && key != "fsc")
       throw InputError("--fsc compares two volumes as they are. Leave out --{}, or filter them first", key);
   }
   if (request.output.path && !lower_case(*request.output.path).ends_with(".svg"))

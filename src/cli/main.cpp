@@ -2,6 +2,7 @@
 // message and an exit status.
 #include <iostream>
 
+#include "batch/batch.hpp"
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "cli/front_end.hpp"
@@ -12,16 +13,18 @@
 namespace strata::internal {
 namespace {
 
-ExitStatus run(const Communicator& world, const ParsedCommandLine& parsed) {
+void report(const std::string& message) { std::cerr << "strata: error: " + with_flags(message) + "\n"; }
+
+ExitStatus run(const Communicator& world, const ParsedCommandLine& parsed,
+               const std::optional<ScanLister>& lister) {
   if (const auto* text = std::get_if<std::string>(&parsed)) {
     if (world.rank() == 0) std::cout << *text << std::flush;
     return ExitStatus::done;
   }
   const auto& request = std::get<Config>(parsed);
+  if (lister) return run_batch(world, request, *lister, front_end_for(request), report);
   return command_of(request.entry_point).run(world, request);
 }
-
-void report(const std::string& message) { std::cerr << "strata: error: " + with_flags(message) + "\n"; }
 
 ExitStatus run_on_all_ranks(int argc, const char* const* argv) {
   handle_signals();
@@ -29,10 +32,16 @@ ExitStatus run_on_all_ranks(int argc, const char* const* argv) {
   // The probe forks, which is safe only before MPI and CUDA start. A refusal is kept until MPI has started,
   // so that one rank can report it for all.
   ParsedCommandLine parsed;
+  std::optional<ScanLister> lister;
   std::exception_ptr refusal;
   try {
     parsed = parse_command_line(argc, argv);
-    if (const auto* request = std::get_if<Config>(&parsed)) probe_inputs(*request);
+    const auto* request = std::get_if<Config>(&parsed);
+    if (request != nullptr && is_batch(*request)) {
+      lister.emplace(*request);
+    } else if (request != nullptr) {
+      probe_inputs(*request);
+    }
   } catch (const std::exception&) {
     refusal = std::current_exception();
   }
@@ -43,7 +52,7 @@ ExitStatus run_on_all_ranks(int argc, const char* const* argv) {
     world.collective_try([&] {
       if (refusal) std::rethrow_exception(refusal);
     });
-    return run(world, parsed);
+    return run(world, parsed, lister);
   } catch (const CollectiveError& error) {
     if (world.rank() == 0) report(error.what());
     return error.status();

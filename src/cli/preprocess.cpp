@@ -2,7 +2,8 @@
 #include "cli/commands.hpp"
 #include "cli/front_end.hpp"
 #include "io/layout.hpp"
-#include "options/deck.hpp"
+#include "output/output_format.hpp"
+#include "output/shared_output.hpp"
 #include "output/volume_export.hpp"
 #include "pipeline/corrected_views.hpp"
 #include "setup/describe.hpp"
@@ -23,22 +24,24 @@ std::vector<ScanPart> parts_to_read(const Communicator& world, Extent scan, bool
   return parts;
 }
 
-void write_views(SharedOutput& output, Extent scan, ScanPart part, std::span<const float> values) {
+/// `first` counts pixels from the start of the output.
+using WritePixels = std::function<void(Index first, std::span<const float> values)>;
+
+void write_views(const WritePixels& write, Extent scan, ScanPart part, std::span<const float> values) {
   const Index size = part.rows.size() * scan.columns;
   for (Index i = 0; i < part.views.size(); ++i) {
-    output.write(kDataPath, scan.offset(part.views.first + i, part.rows.first, 0),
-                 values.subspan(i * size, size));
+    write(scan.offset(part.views.first + i, part.rows.first, 0), values.subspan(i * size, size));
   }
 }
 
-void write_sinograms(SharedOutput& output, Range rows, const CorrectedViews& views) {
+void write_sinograms(const WritePixels& write, Range rows, const CorrectedViews& views) {
   const Extent extent = views.extent;
   std::vector<float> sinogram(extent.planes * extent.columns);
   for (Index row = 0; row < extent.rows; ++row) {
     for (Index view = 0; view < extent.planes; ++view)
       std::copy_n(&views.values[extent.offset(view, row, 0)], extent.columns,
                   &sinogram[view * extent.columns]);
-    output.write(kDataPath, (rows.first + row) * count_of(sinogram), sinogram);
+    write((rows.first + row) * count_of(sinogram), sinogram);
   }
 }
 
@@ -73,37 +76,46 @@ void write_corrected_scan(RunOutputs& outputs, const Config& request) {
   session.allow_waits_of(static_cast<double>(input.used().extent().size()) / kSlowestPixels);
 
   const Config& settings = input.settings();
-  SharedOutput output(outputs, settings, {{kDataPath, images}}, geometry_numbers(setup.geometry()));
-  std::optional<VolumeExport> converter;
-  if (output_format(request.output) != OutputFormat::hdf5) converter.emplace(outputs, settings, images);
+  std::optional<SharedOutput> scan_file;
+  std::optional<VolumeExport> volume_file;
+  if (output_format(request.output) == OutputFormat::hdf5) {
+    scan_file.emplace(outputs, settings, SharedOutput::Arrays{{kDataPath, images}},
+                      geometry_numbers(setup.geometry()));
+  } else {
+    volume_file.emplace(outputs, settings, images, 0,
+                        Delivery{.is_in_whole_slices = as_sinograms || !by_rows});
+    volume_file->begin_slices(images.planes);
+  }
+  const auto write = [&](Index first, std::span<const float> values) {
+    scan_file ? scan_file->write(kDataPath, first, values) : volume_file.value().put(first, values);
+  };
   input.describe(session.log());
   describe_geometry(session.log(), setup);
   describe(session.log(), diagnostics);
   session.describe_backend();
 
+  if (by_rows) input.cache_all_rows();
   RepairCounts repairs{};
   world.collective_try([&] {
     for (const ScanPart& part : parts_to_read(world, scan, by_rows, part_bytes)) {
       CorrectedViews views;
-      session.profile().measure(Phase::read, [&] {
-        views = read_corrected(input, input.corrections(), part, session.backend(), part_bytes);
-      });
+      input.measure_loading(
+          [&] { views = read_corrected(input, input.corrections(), part, session.backend(), part_bytes); });
       add(repairs, views.repairs);
       session.profile().measure(Phase::write, [&] {
-        as_sinograms ? write_sinograms(output, part.rows, views)
-                     : write_views(output, scan, part, views.values);
-        if (converter) converter->observe(views.values);
+        as_sinograms ? write_sinograms(write, part.rows, views)
+                     : write_views(write, scan, part, views.values);
       });
     }
   });
   session.require_inputs_unchanged();
   input.check_loaded(true);
   input.report(repairs);
-  if (converter) {
+  if (volume_file) {
     const Grid grid{images.columns, images.rows, images.planes, length(setup.geometry().views.front().u), {}};
-    converter->write({grid, setup.resolved.unit(), "", deck_of(settings)}, output);
+    volume_file->finish(settings, {grid, setup.resolved.unit(), "", ""}, {});
   } else {
-    output.finish(settings, [&](hdf5::Writer& file) {
+    scan_file.value().finish(settings, [&](hdf5::Writer& file) {
       write_scan_description(file, stored_geometry(setup), name_of(Values::line_integrals), as_sinograms);
     });
   }

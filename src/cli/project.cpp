@@ -60,11 +60,11 @@ ExitStatus run_project(const Communicator& world, const Config& request) {
   Setup setup;
   Diagnostics diagnostics;
   world.collective_try([&] {
-    input = open_volume(request.volume.path.value(), request.volume.dataset);
+    input = open_volume(request.volume.path.value(), request.volume.dataset, request.volume.step);
     setup = setup_from_volume(request, input, diagnostics);
   });
   Config settings = with_setup(request, setup);
-  settings.volume = {absolute_path(request.volume.path.value()), input.dataset};
+  settings.volume = {absolute_path(request.volume.path.value()), input.dataset, request.volume.step};
   JobPlan plan(session, {setup.geometry(), setup.grid, request.projector}, request.run);
   DistributedProblem& problem = plan.problem_for({0, setup.grid.nz});
   SharedOutput output(outputs, settings, {{kDataPath, setup.geometry().extent()}},

@@ -62,8 +62,9 @@ void stream_out(Session& session, SharedOutput& output, const std::string& path,
       [&](Range piece, std::span<float> values) {
         if (!all_finite(values))
           throw InputError("the phantom's values overflow. Give it sizes and attenuations in mm and 1/mm");
-        for (Index plane = piece.first; plane < piece.end; ++plane)
-          finish(plane, values.subspan((plane - piece.first) * plane_size, plane_size));
+        parallel_for_each(piece.size(), [&](Index i) {
+          finish(piece.first + i, values.subspan(i * plane_size, plane_size));
+        });
         session.profile().measure(Phase::write,
                                   [&] { output.write(path, piece.first * plane_size, values); });
       });

@@ -68,6 +68,16 @@ bool File::claim_space(Index bytes, Index offset) {
   return false;
 }
 
+bool File::is_in_memory() const {
+  struct statfs system {};
+  return fstatfs(descriptor_, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+void File::start_flushing(Range bytes) const {
+  // This is only advice. An error of the disk is reported by flush().
+  sync_file_range(descriptor_, bytes.first, bytes.size(), SYNC_FILE_RANGE_WRITE);
+}
+
 void File::flush() {
   if (fsync(descriptor_) != 0) fail("write");
 }

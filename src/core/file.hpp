@@ -44,6 +44,12 @@ class File {
   /// now and not in a later write. Returns false if the file system cannot reserve space.
   bool claim_space(Index bytes, Index offset = 0);
 
+  /// Whether the file is on a memory file system (tmpfs).
+  bool is_in_memory() const;
+
+  /// Has the system begin to write `bytes` to the disk, so that flush() has less to wait for.
+  void start_flushing(Range bytes) const;
+
   /// Returns when what was written is on the disk.
   void flush();
 

@@ -17,13 +17,20 @@ std::string labelled(const std::string& label, const std::string& text) {
 
 }  // namespace
 
+Log Log::watched(std::function<void(const std::string& warning)> watcher, bool shows_lines) const {
+  Log log = *this;
+  log.watcher_ = std::move(watcher);
+  log.shows_lines_ = shows_lines;
+  return log;
+}
+
 // mpirun gives its ranks a pseudo-terminal even when its own output goes to a file.
 bool Log::is_on_terminal() const {
-  return !listener_ && isatty(STDOUT_FILENO) != 0 && std::getenv("PMIX_RANK") == nullptr;
+  return shows_lines_ && !listener_ && isatty(STDOUT_FILENO) != 0 && std::getenv("PMIX_RANK") == nullptr;
 }
 
 void Log::line(const std::string& label, const std::string& text) const {
-  if (!is_enabled()) return;
+  if (!is_enabled() || !shows_lines_) return;
   const std::string shown = labelled(label, spell_options(text, spell_));
   if (listener_) return listener_(shown, false);
   std::cout << shown << std::endl;
@@ -32,6 +39,7 @@ void Log::line(const std::string& label, const std::string& text) const {
 void Log::warn(const std::string& text) const {
   if (!is_enabled()) return;
   const std::string shown = spell_options(text, spell_);
+  if (watcher_) return watcher_(shown);
   if (listener_) return listener_(shown, true);
   std::cerr << "strata: warning: " + shown + "\n";
 }

@@ -21,6 +21,13 @@ class Log {
   /// `spell` writes the options that a line mentions.
   Log(SpellOption spell, Listener listener) : spell_(spell), listener_(std::move(listener)) {}
 
+  /// A log that gives its warnings to `watcher` in place of showing them, and shows its lines only if it
+  /// `shows_lines`.
+  Log watched(std::function<void(const std::string& warning)> watcher, bool shows_lines) const;
+
+  /// A message as the user sees it. The log must be enabled.
+  std::string spelled(const std::string& message) const { return spell_options(message, spell_); }
+
   bool is_enabled() const { return spell_ != nullptr; }
   bool is_on_terminal() const;
   void line(const std::string& label, const std::string& text) const;
@@ -29,6 +36,8 @@ class Log {
  private:
   SpellOption spell_ = nullptr;
   Listener listener_;
+  std::function<void(const std::string&)> watcher_;
+  bool shows_lines_ = true;
 };
 
 /// Iterations done and time remaining: one redrawn line on a terminal, plain lines in a batch log.

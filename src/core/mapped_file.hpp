@@ -1,12 +1,11 @@
 // Writes a large file quickly on a memory file system (tmpfs), by mapping it into memory. On tmpfs, write()
-// admits one thread at a time and spends most of its time allocating pages. Through a mapping, all cores can
-// allocate and copy at once.
+// admits one thread at a time and spends most of its time on new pages. Through a mapping, all cores can
+// clear and fill them at once.
 #pragma once
 
 #include <future>
-#include <memory>
 
-#include "core/file.hpp"
+#include "core/mapping.hpp"
 
 namespace strata::internal {
 
@@ -16,24 +15,20 @@ class MappedFile {
   static bool suits(const File& file, Index bytes);
 
   /// It keeps a reference to `file`, which is `bytes` long.
-  MappedFile(File& file, Index bytes);
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile();
+  MappedFile(File& file, Index bytes) : file_(file), bytes_(bytes), mapping_(file, bytes) {}
 
-  /// Starts allocating the file's pages in the background. With `writes_all`, this process is going to write
-  /// every page, and so the pages are mapped in advance too.
-  void make_pages(bool writes_all);
+  /// Starts allocating the file's pages in the background. One thread does that faster than several, and
+  /// writes would slow it down, so they wait for it.
+  void make_pages();
 
+  /// Several threads may write at once.
   void write(Index offset, std::span<const std::byte> bytes);
 
  private:
-  bool populate(Range bytes) const;
-
   File& file_;
   Index bytes_;
-  std::byte* start_;
-  std::future<void> making_pages_;
+  Mapping mapping_;
+  std::shared_future<void> making_pages_;
 };
 
 }  // namespace strata::internal

@@ -21,6 +21,19 @@ void Profile::add(Span span) {
   if (spans_.size() < kMostSpans) spans_.push_back(span);
 }
 
+void Profile::reassign(double seconds, Phase from, Phase to) {
+  const std::lock_guard lock(mutex_);
+  seconds_.at(static_cast<std::size_t>(from)) -= seconds;
+  seconds_.at(static_cast<std::size_t>(to)) += seconds;
+}
+
+void Profile::clear() {
+  const std::lock_guard lock(mutex_);
+  since_start_ = {};
+  seconds_ = {};
+  spans_.clear();
+}
+
 double Profile::seconds(Phase phase) const {
   const std::lock_guard lock(mutex_);
   return seconds_.at(static_cast<std::size_t>(phase));

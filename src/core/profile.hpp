@@ -27,14 +27,16 @@ class TraceRange {
   TraceRange& operator=(const TraceRange&) = delete;
 };
 
-/// `exchange` is the time that the main thread waits for communication. `rows` and `merge` time the exchanges
-/// themselves, which run concurrently with the main thread.
-enum class Phase { read, forward, back, exchange, checkpoint, write, rows, merge };
-inline constexpr std::array kPhaseNames{"read",       "forward", "back", "exchange",
-                                        "checkpoint", "write",   "rows", "merge"};
+/// `correct` is the part of loading a scan in which no pixels are being read. `exchange` is the time that the
+/// main thread waits for communication. `rows` and `merge` time the exchanges themselves, which run
+/// concurrently with the main thread.
+enum class Phase { read, correct, forward, back, exchange, checkpoint, write, rows, merge };
+inline constexpr std::array kPhaseNames{"read",       "correct", "forward", "back", "exchange",
+                                        "checkpoint", "write",   "rows",    "merge"};
 
-inline constexpr std::array kPhases{Phase::read,       Phase::forward, Phase::back, Phase::exchange,
-                                    Phase::checkpoint, Phase::write,   Phase::rows, Phase::merge};
+inline constexpr std::array kPhases{Phase::read,  Phase::correct,  Phase::forward,
+                                    Phase::back,  Phase::exchange, Phase::checkpoint,
+                                    Phase::write, Phase::rows,     Phase::merge};
 
 inline bool overlaps_projection(Phase phase) { return phase == Phase::rows || phase == Phase::merge; }
 inline const char* name_of(Phase phase) { return kPhaseNames.at(static_cast<std::size_t>(phase)); }
@@ -58,6 +60,12 @@ class Profile {
     work();
     add({phase, start, since_start_.seconds()});
   }
+
+  /// Counts some of the time that was measured for one phase as that of another.
+  void reassign(double seconds, Phase from, Phase to);
+
+  /// Forgets all that was measured.
+  void clear();
 
   double seconds(Phase phase) const;
 

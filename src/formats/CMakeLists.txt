@@ -1,5 +1,5 @@
 strata_layer(formats
-  SOURCES file_kind.cpp frames.cpp header_volume.cpp scan.cpp volume_input.cpp
+  SOURCES chunked_frames.cpp file_kind.cpp frames.cpp header_volume.cpp scan.cpp volume_input.cpp
           hdf5/cil.cpp hdf5/data_exchange.cpp hdf5/hdf5_fields.cpp hdf5/hdf5_frames.cpp hdf5/hdf5_probe.cpp
           hdf5/nexus.cpp hdf5/nexus_records.cpp
           images/edf_file.cpp images/fits_file.cpp images/image_files.cpp images/png_file.cpp
@@ -9,6 +9,6 @@ strata_layer(formats
           scanners/skyscan.cpp scanners/waygate.cpp scanners/zeiss.cpp
           series/esrf_scan.cpp series/file_series.cpp series/folder_roles.cpp series/image_scan.cpp
           series/series_order.cpp
-          views/intensity.cpp views/kept_frames.cpp views/orientation.cpp
+          views/cached_frames.cpp views/intensity.cpp views/orientation.cpp views/read_ahead.cpp
   USES strata_io
   PRIVATELY PNG::PNG strata_format_libraries)

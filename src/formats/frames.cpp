@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/error.hpp"
+#include "core/threads.hpp"
 
 namespace strata::internal {
 namespace {
@@ -84,8 +85,10 @@ class PickedFrames final : public FrameStack {
     const bool whole_rows = all_rows.size() == rows.size() && columns == extent.columns;
     const Index rows_read = lesser(all_rows.size(), rows.size() * stored.rows);
     const Index frames_at_once = greater(stored.planes, kLargestDetour / (rows_read * columns));
-    for (const Range group : groups_of(pick_.frames, frames, stored.planes,
-                                       whole_rows ? source_->extent.planes : frames_at_once)) {
+    const std::vector<Range> groups =
+        groups_of(pick_.frames, frames, stored.planes, whole_rows ? source_->extent.planes : frames_at_once);
+    for_each_part(*this, count_of(groups), [&](Index number) {
+      const Range group = groups[number];
       const Range span = spanned(pick_.frames, group);
       const Samples start = advanced(to, (group.first - frames.first) * rows.size() * extent.columns);
       if (whole_rows && span.size() == group.size()) {
@@ -93,7 +96,7 @@ class PickedFrames final : public FrameStack {
       } else {
         std::visit([&](auto* first) { gather(group, rows, first); }, start);
       }
-    }
+    });
   }
 
  private:
@@ -181,6 +184,19 @@ class ReorderedFrames final : public FrameStack {
 std::string SampleType::name() const {
   constexpr std::array kFamilies{"uint", "int", "float"};
   return fmt::format("{}{}", kFamilies.at(static_cast<std::size_t>(kind)), bits);
+}
+
+void for_each_part(const FrameMetadata& frames, Index count, const std::function<void(Index part)>& read) {
+  if (frames.is_compressed) return parallel_for_each(count, read);
+  for (Index part = 0; part < count; ++part) read(part);
+}
+
+void for_each_share_of_files(const FrameMetadata& frames, Index count, Index samples,
+                             const std::function<void(Range share)>& read) {
+  constexpr Index kCostOfOpening = Index{1} << 17;  // opening a file counts as reading this many bytes
+  if (!frames.is_compressed)
+    return parallel_for_ranges(count, bytes_of<float>(samples) + kCostOfOpening, read);
+  parallel_for_each(count, [&](Index frame) { read({frame, frame + 1}); });
 }
 
 Frames absent_frames(FrameMetadata facts, std::string why) {

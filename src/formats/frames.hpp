@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <variant>
@@ -48,6 +49,8 @@ struct FrameMetadata {
   Extent extent;
   Extent chunk;  ///< the piece that is stored, and decompressed, as a whole
   SampleType type;
+  /// Whether reading is bound by decompression. Several threads may read such a stack at once.
+  bool is_compressed = false;
 };
 
 /// Failures to read are InputErrors that name the file.
@@ -66,6 +69,14 @@ class FrameStack : public FrameMetadata {
 using Frames = std::shared_ptr<const FrameStack>;
 
 inline Index frame_count(const Frames& frames) { return frames ? frames->extent.planes : 0; }
+
+/// Calls `read(part)` for each of `count` parts of `frames`, in parallel if the frames are compressed.
+void for_each_part(const FrameMetadata& frames, Index count, const std::function<void(Index part)>& read);
+
+/// Calls `read(share)` in parallel for shares of `count` frames that are files or pages of their own. Each
+/// has `samples` to be read.
+void for_each_share_of_files(const FrameMetadata& frames, Index count, Index samples,
+                             const std::function<void(Range share)>& read);
 
 /// A stack for images that the metadata describes but that cannot be read. Reading it throws an InputError
 /// with the message `why`. Sizes that are unknown are 0.

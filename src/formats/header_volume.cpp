@@ -1,6 +1,5 @@
 #include "formats/header_volume.hpp"
 
-#include <algorithm>
 #include <mutex>
 
 #include "formats/images/raw_frames.hpp"
@@ -11,13 +10,6 @@
 
 namespace strata::internal {
 namespace {
-
-SampleType sample_type(VoxelType type) {
-  return {type.kind == 'f'   ? SampleKind::floating
-          : type.kind == 'i' ? SampleKind::signed_integer
-                             : SampleKind::unsigned_integer,
-          type.bits};
-}
 
 /// The slices of one compressed stream. Reading them in rising order is quickest.
 class InflatedFrames final : public FrameStack {
@@ -38,8 +30,7 @@ class InflatedFrames final : public FrameStack {
     std::vector<std::byte> bytes(count * size);
     for (Index frame = frames.first; frame < frames.end; ++frame) {
       inflater_.read(offset_ + extent.offset(frame, rows.first, 0) * size, bytes);
-      for (auto sample = bytes.begin(); swapped_ && sample != bytes.end(); sample += size)
-        std::reverse(sample, sample + size);
+      if (swapped_) swap_bytes(bytes, size);
       convert_samples(type, bytes.data(), count, advanced(to, (frame - frames.first) * count));
     }
     if (frames.end == extent.planes) inflater_.verify();

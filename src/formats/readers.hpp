@@ -13,6 +13,9 @@ Scan read_data_exchange(const hdf5::Reader& file, const ScanSource& source);
 /// Returns nothing if the file has neither image keys nor an NXtomo entry.
 std::optional<Scan> read_nexus(const hdf5::Reader& file, const ScanSource& source);
 
+/// The path of the images of each entry that read_nexus() could read.
+std::vector<std::string> nexus_image_paths(const hdf5::Reader& file);
+
 /// Returns nothing unless CIL wrote the file.
 std::optional<Scan> read_cil(const hdf5::Reader& file, const ScanSource& source);
 

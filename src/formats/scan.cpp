@@ -59,7 +59,7 @@ Scan read_any(ScanSource source) {
   const FileKind kind = is_series ? FileKind::tiff : image_kind_of(source.path, source.raw);
   if (kind == FileKind::unknown) refuse_format(source.path);
   if (kind == FileKind::hdf5) return read_hdf5(source);
-  if (source.dataset || source.key_dataset || source.angle_dataset)
+  if (source.dataset || source.key_dataset || source.angle_dataset || source.step)
     throw InputError("{} is not HDF5, and has no datasets. Leave out their options", source.path.string());
   if (is_image_kind(kind)) return read_image_scan(source);
   if (source.sinograms)
@@ -83,7 +83,7 @@ Scan read_any(ScanSource source) {
 }
 
 Scan scan_of_array(const ScanSource& source) {
-  if (source.dataset || source.key_dataset || source.angle_dataset)
+  if (source.dataset || source.key_dataset || source.angle_dataset || source.step)
     throw InputError("an array has no datasets. Leave out their options");
   Scan scan;
   scan.format = "an array";
@@ -152,6 +152,38 @@ void probe_scan(ScanSource source) try {
   if (source.darks && !source.own_darks) probe_references(*source.darks, false);
 } catch (const fs::filesystem_error&) {
   // open_scan() meets the same error, and reports it.
+}
+
+std::string numbered_ending(Index number, Index count) {
+  constexpr std::size_t kLeastDigits = 4;
+  return fmt::format("_{:0{}}", number, greater(kLeastDigits, std::to_string(count - 1).size()));
+}
+
+std::vector<ScanInFile> scans_in(const ScanSource& source) {
+  const fs::path path =
+      fs::is_directory(source.path) && !source.raw ? leading_file(source.path) : source.path;
+  if (!is_hdf5_file(path)) return {{"", source.dataset, source.step}};
+  const hdf5::Reader file = open_input(path);
+  const bool is_nexus = !source.dataset && (!file.has(kDataPath) || source.key_dataset);
+  std::vector<std::string> images = is_nexus ? nexus_image_paths(file) : std::vector<std::string>();
+  if (images.empty()) images = {source.dataset.value_or(kDataPath)};
+  std::vector<ScanInFile> scans;
+  for (const std::string& where : images) {
+    ScanInFile scan{"", source.dataset, source.step};
+    if (images.size() > 1) scan = {"_" + where.substr(1, where.find('/', 1) - 1), where, source.step};
+    const std::vector<Index> shape =
+        file.holds_numbers(where) ? file.dataset(where).shape() : std::vector<Index>();
+    if (shape.size() != 4 || source.step) {
+      scans.push_back(scan);
+      continue;
+    }
+    if (shape.front() < 1 || shape.front() > kMaxViews)
+      throw InputError("{} in {} has {} steps. Give from 1 to {}", where, file.name(), shape.front(),
+                       kMaxViews);
+    for (Index step = 0; step < shape.front(); ++step)
+      scans.push_back({scan.name_ending + numbered_ending(step, shape.front()), scan.dataset, step});
+  }
+  return scans;
 }
 
 Scan open_scan(const ScanSource& source) try {

@@ -98,11 +98,26 @@ struct ScanSource {
   std::optional<Orientation> orientation{};  ///< in place of the file's
   std::optional<RawLayout> raw{};
   bool ignores_recorded = false;  ///< the file's illumination and shifts are not applied
+  std::optional<Index> step{};    ///< along the first axis of a 4D dataset
 };
 
 /// Opens the scan's HDF5 files in a child process, and refuses one that crashes or hangs the library. It
 /// forks, so call it before MPI or CUDA starts.
 void probe_scan(ScanSource source);
+
+/// One of the scans that a file holds.
+struct ScanInFile {
+  std::string name_ending;             ///< tells it from the others, as in "_entry2" or "_0007"
+  std::optional<std::string> dataset;  ///< for ScanSource::dataset
+  std::optional<Index> step;
+};
+
+/// The entries of a NeXus file, and the steps of a 4D dataset, unless `source` chooses among them. Most files
+/// hold one scan.
+std::vector<ScanInFile> scans_in(const ScanSource& source);
+
+/// The ending of the name of number `number` among `count` things. Such names sort by their numbers.
+std::string numbered_ending(Index number, Index count);
 
 /// Recognises the format, checks the shapes, and reads no pixels.
 Scan open_scan(const ScanSource& source);

@@ -1,10 +1,12 @@
 #include "formats/volume_input.hpp"
 
 #include "core/error.hpp"
+#include "formats/chunked_frames.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/hdf5/hdf5_frames.hpp"
 #include "formats/hdf5/hdf5_probe.hpp"
 #include "formats/header_volume.hpp"
+#include "formats/images/samples.hpp"
 #include "formats/images/tiff_frames.hpp"
 #include "formats/mrc/mrc_file.hpp"
 #include "formats/series/file_series.hpp"
@@ -16,7 +18,7 @@
 #include "io/tiff.hpp"
 #include "io/transfer.hpp"
 #include "io/volume_formats.hpp"
-#include "io/zarr.hpp"
+#include "io/zarr/pyramid.hpp"
 
 namespace strata::internal {
 namespace {
@@ -58,17 +60,16 @@ VolumeInput tiff_volume(const std::filesystem::path& path) {
   if (const auto before = in_order(files).before_gap)
     throw InputError("the slices' numbers have a gap after {}. Give a complete series", before->string());
   VolumeInput volume{tiff_frames(files)};
-  const HeaderNotes notes(
-      Tiff(files.front(), Tiff::Mode::read).tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
-      files.front().string());
+  const HeaderNotes notes(Tiff(files.front()).tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
+                          files.front().string());
   const auto voxel = notes.number("spacing");
   if (!notes.are_own() || !voxel) return volume;
   const Vec3 zero{notes.number("xorigin").value_or(NAN), notes.number("yorigin").value_or(NAN),
                   notes.number("zorigin").value_or(NAN)};
   volume.grid = {voxel, centre_from_first_voxel(-*voxel * zero, *voxel, volume.extent()), notes.text("unit"),
                  notes.text("vunit"), notes.text(kRunKey)};
-  volume.lowest = notes.number("c0").value_or(0);
-  volume.step = notes.number("c1").value_or(1);
+  volume.lowest = notes.number(kLowestKey).value_or(0);
+  volume.step = notes.number(kStepKey).value_or(1);
   return volume;
 }
 
@@ -89,50 +90,52 @@ VolumeInput mrc_volume(const std::filesystem::path& path) {
   return volume;
 }
 
-class PyramidFrames final : public FrameStack {
- public:
-  explicit PyramidFrames(ZarrLevel level)
-      : FrameStack({level.folder.parent_path().string(), level.extent, {1, 1, level.extent.columns}, {}}),
-        level_(std::move(level)) {}
+VolumeInput pyramid_volume(const std::filesystem::path& path, const std::optional<std::string>& level) {
+  const OpenPyramid pyramid = open_pyramid(path, level);
+  const ZarrArray& array = pyramid.array;
+  Frames slices = chunked_frames(
+      {path.string(), array.extent, {}, sample_type(array.type), !array.codecs.empty()}, array.chunk,
+      array.is_big_endian, [array](Extent corner, Range planes, ChunkBuffers& buffers) {
+        try {
+          return array.load(corner, planes, buffers);
+        } catch (const std::runtime_error& error) {
+          throw InputError("{}. Restore the pyramid from a copy", error.what());
+        }
+      });
+  return {std::move(slices), pyramid.grid, pyramid.lowest, pyramid.step, level};
+}
 
-  void read(Range frames, Range rows, Samples to) const override try {
-    level_.read({frames, rows}, std::get<float*>(to));
-  } catch (const RunError& error) {
-    throw InputError("{}. Restore the pyramid from a copy", error.what());
+VolumeInput hdf5_volume(const std::filesystem::path& path, const std::string& name,
+                        std::optional<Index> step) {
+  const hdf5::Reader file = open_input(path);
+  hdf5::Dataset dataset = file.dataset(name);
+  if (step) dataset.select_step(*step);
+  VolumeInput volume{.slices = hdf5_frames(std::move(dataset), false), .dataset = name};
+  refuse_scan(file, name);
+  volume.grid = read_grid(file, name);
+  if (file.number("/", "strata_format_version") == kCalibratedFormatVersion) {
+    volume.lowest = file.number(name, kLowestKey).value_or(0);
+    volume.step = file.number(name, kStepKey).value_or(1);
   }
+  return volume;
+}
 
- private:
-  ZarrLevel level_;
-};
-
-VolumeInput any_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset) {
+VolumeInput any_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset,
+                       std::optional<Index> step) {
   const bool is_folder = std::filesystem::is_directory(path);
   if (is_folder) note_input(path, InputKind::folder);
   if (is_half_replaced(path))
     throw InputError(
         "the files in {} are being replaced, or a run was killed while it replaced them. Write it again",
         path.string());
-  const auto refuse_dataset = [&] {
-    if (dataset)
-      throw InputError("{} is not HDF5, and has no datasets. Leave out <<dataset>>", path.string());
-  };
-  if (is_header_volume(path)) {
-    refuse_dataset();
-    return open_header_volume(path);
-  }
-  const FileKind kind = is_folder ? FileKind::tiff : kind_of(path);
-  if (kind == FileKind::tiff || kind == FileKind::mrc) {
-    refuse_dataset();
-    if (!is_folder || !(has_zarr_name(path) || is_own_pyramid(path)))
-      return kind == FileKind::mrc ? mrc_volume(path) : tiff_volume(path);
-    const auto [level, grid] = open_pyramid(path);
-    return {std::make_shared<PyramidFrames>(level), grid};
-  }
-  const hdf5::Reader file = open_input(path);
-  const std::string name = dataset.value_or(kDataPath);
-  Frames slices = hdf5_frames(file.dataset(name), false);
-  refuse_scan(file, name);
-  return {.slices = std::move(slices), .grid = read_grid(file, name), .dataset = name};
+  const bool has_header = is_header_volume(path);
+  const FileKind kind = is_folder || has_header ? FileKind::tiff : kind_of(path);
+  if (kind != FileKind::tiff && kind != FileKind::mrc)
+    return hdf5_volume(path, dataset.value_or(kDataPath), step);
+  if (step) throw InputError("{} is not HDF5, and has no steps. Leave out <<step>>", path.string());
+  if (is_folder && (has_zarr_name(path) || holds_zarr(path))) return pyramid_volume(path, dataset);
+  if (dataset) throw InputError("{} is not HDF5, and has no datasets. Leave out <<dataset>>", path.string());
+  return has_header ? open_header_volume(path) : kind == FileKind::mrc ? mrc_volume(path) : tiff_volume(path);
 }
 
 }  // namespace
@@ -146,13 +149,15 @@ void VolumeInput::read(Range planes, float* values) const {
   if (!all_finite(all)) throw InputError("{} holds a value that is not finite. Replace it", slices->label);
 }
 
-void probe_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset) {
+void probe_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset,
+                  std::optional<Index> step) {
   if (!is_header_volume(path) && is_hdf5_file(path))
-    probe_hdf5(path, [&] { return std::vector{any_volume(path, dataset).slices}; });
+    probe_hdf5(path, [&] { return std::vector{any_volume(path, dataset, step).slices}; });
 }
 
-VolumeInput open_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset) {
-  VolumeInput volume = any_volume(path, dataset);
+VolumeInput open_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset,
+                        std::optional<Index> step) {
+  VolumeInput volume = any_volume(path, dataset, step);
   const Extent extent = volume.extent();
   validate(Grid{extent.columns, extent.rows, extent.planes, 1, {}});
   return volume;

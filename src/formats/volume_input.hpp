@@ -11,7 +11,7 @@ struct VolumeInput {
   StoredGrid grid{};
   double lowest = 0;  ///< value = lowest + step * sample
   double step = 1;
-  std::optional<std::string> dataset{};  ///< where the volume is in an HDF5 file
+  std::optional<std::string> dataset{};  ///< where the volume is in an HDF5 file or a pyramid
 
   Extent extent() const { return slices->extent; }
   /// How many slices are best read at a time: those of one chunk, as far as they fit in `most_bytes`.
@@ -24,9 +24,12 @@ struct VolumeInput {
 
 /// Opens an HDF5 volume in a child process, and refuses one that crashes or hangs the library. It forks, so
 /// call it before MPI or CUDA starts.
-void probe_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset = {});
+void probe_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset = {},
+                  std::optional<Index> step = {});
 
-/// Recognises the format and reads the metadata, but no voxels. `dataset` may be given only for an HDF5 file.
-VolumeInput open_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset = {});
+/// Recognises the format and reads the metadata, but no voxels. `dataset` is for an HDF5 file or a pyramid,
+/// and `step` for a 4D HDF5 dataset.
+VolumeInput open_volume(const std::filesystem::path& path, const std::optional<std::string>& dataset = {},
+                        std::optional<Index> step = {});
 
 }  // namespace strata::internal

@@ -2,9 +2,12 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
+#include <cstring>
+#include <utility>
 
-#include "core/threads.hpp"
+#include "io/checksum.hpp"
 
 namespace strata::internal {
 namespace {
@@ -14,65 +17,94 @@ constexpr Index kStepBytes = Index{1} << 18;
 
 Bytef* zlib_bytes(std::byte* bytes) { return reinterpret_cast<Bytef*>(bytes); }
 
-struct Deflated {
-  std::vector<std::byte> bytes;
-  uLong checksum = 0;
-  Index plain_bytes = 0;
-};
+/// zlib does not change its input, but declares it changeable.
+Bytef* zlib_input(const std::byte* bytes) {
+  return zlib_bytes(const_cast<std::byte*>(bytes));
+}  // NOLINT(*-const-cast)
 
-/// The blocks end on a byte boundary, so that those of the next piece can follow them in one stream.
-Deflated deflated(std::vector<std::byte> plain, bool is_last) {
+/// The magic number, the method, no flags, no time, the fastest level, and an unknown system.
+constexpr std::array<std::uint8_t, 10> kGzipHead{0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 4, 255};
+/// A block that is not compressed begins with a byte of flags, its length, and the complement of that.
+constexpr Index kPlainBlockHead = 5;
+/// A piece ends with the checksum of its plain bytes, which does not go into the file.
+constexpr Index kChecksumBytes = 4;
+
+}  // namespace
+
+// The blocks end on a byte boundary, so that those of the next piece can follow them in one stream.
+std::vector<std::byte> deflate_piece(std::span<const std::byte> plain) {
   constexpr int kMemoryLevel = 8;
   z_stream stream{};
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK)
     throw RunError("zlib could not start to compress");
   const std::unique_ptr<z_stream, int (*)(z_streamp)> ender(&stream, deflateEnd);
-  Deflated result{{}, crc32_z(0, zlib_bytes(plain.data()), plain.size()), count_of(plain)};
+  std::vector<std::byte> piece;
   std::vector<std::byte> buffer(kStepBytes);
   for_each_piece({0, count_of(plain)}, kStepBytes, [&](Range step) {
-    const int flush = step.end < count_of(plain) ? Z_NO_FLUSH : is_last ? Z_FINISH : Z_SYNC_FLUSH;
-    stream.next_in = zlib_bytes(&plain[step.first]);
+    stream.next_in = zlib_input(&plain[step.first]);
     stream.avail_in = static_cast<uInt>(step.size());
     for (stream.avail_out = 0; stream.avail_out == 0;) {
       stream.next_out = zlib_bytes(buffer.data());
       stream.avail_out = static_cast<uInt>(buffer.size());
-      if (deflate(&stream, flush) == Z_STREAM_ERROR) throw RunError("zlib failed to compress");
-      result.bytes.insert(result.bytes.end(), buffer.begin(), buffer.end() - stream.avail_out);
+      if (deflate(&stream, step.end < count_of(plain) ? Z_NO_FLUSH : Z_SYNC_FLUSH) == Z_STREAM_ERROR)
+        throw RunError("zlib failed to compress");
+      piece.insert(piece.end(), buffer.begin(), buffer.end() - stream.avail_out);
     }
   });
-  return result;
+  const auto checksum = static_cast<std::uint32_t>(crc32_of(plain));
+  std::ranges::copy(std::as_bytes(std::span(&checksum, 1)), std::back_inserter(piece));
+  return piece;
 }
 
-}  // namespace
+void inflate_piece(std::span<const std::byte> piece, std::span<std::byte> plain) {
+  z_stream stream{};
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw RunError("zlib could not start to decompress");
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> ender(&stream, inflateEnd);
+  stream.next_in = zlib_input(piece.data());
+  stream.next_out = zlib_bytes(plain.data());
+  while (stream.total_out < plain.size()) {
+    stream.avail_in =
+        static_cast<uInt>(lesser<std::size_t>(piece.size() - kChecksumBytes - stream.total_in, kStepBytes));
+    stream.avail_out = static_cast<uInt>(lesser<std::size_t>(plain.size() - stream.total_out, kStepBytes));
+    if (inflate(&stream, Z_NO_FLUSH) != Z_OK)
+      throw RunError("the output does not read back as it was written");
+  }
+}
 
-void write_gzip(File& file, Index pieces, Index piece_bytes,
-                const std::function<std::vector<std::byte>(Index piece)>& make_piece) {
-  // The magic number, the method, no flags, no time, the fastest level, and an unknown system.
-  constexpr std::array<std::uint8_t, 10> kHead{0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 4, 255};
-  constexpr Index kBatchBytes = Index{1} << 27;
-  Index end = 0;
-  const auto append = [&](std::span<const std::byte> bytes) {
-    file.write(end, bytes);
-    end += count_of(bytes);
+GzipWriter::GzipWriter(File& file, Index head_bytes)
+    : file_(file), end_(count_of(kGzipHead) + kPlainBlockHead + head_bytes) {}
+
+Range GzipWriter::append(std::span<const std::byte> piece, Index plain_bytes) {
+  const Range place{end_, end_ + count_of(piece) - kChecksumBytes};
+  std::uint32_t checksum = 0;
+  std::memcpy(&checksum, &piece[place.size()], sizeof checksum);
+  file_.write(end_, piece.first(place.size()));
+  checksum_ = crc32_combine(checksum_, checksum, plain_bytes);
+  plain_bytes_ += plain_bytes;
+  end_ = place.end;
+  return place;
+}
+
+std::vector<std::byte> GzipWriter::piece_at(Range place) const {
+  std::vector<std::byte> piece(place.size() + kChecksumBytes);
+  file_.read(place.first, std::span(piece).first(place.size()));
+  return piece;
+}
+
+void GzipWriter::finish(std::span<const std::byte> head) {
+  constexpr std::array<std::uint8_t, 2> kEmptyLastBlock{3, 0};
+  const auto write = [&](const auto& values) {
+    file_.write(end_, std::as_bytes(std::span(values)));
+    end_ += count_of(std::as_bytes(std::span(values)));
   };
-  append(std::as_bytes(std::span(kHead)));
-  uLong checksum = 0;
-  Index plain_bytes = 0;
-  for_each_piece({0, pieces}, clamped<Index>(kBatchBytes / piece_bytes, 1, 64), [&](Range batch) {
-    std::vector<Deflated> results(batch.size());
-    parallel_for_ranges(batch.size(), piece_bytes, [&](Range share) {
-      for (Index i = share.first; i < share.end; ++i)
-        results[i] = deflated(make_piece(batch.first + i), batch.first + i == pieces - 1);
-    });
-    for (const Deflated& result : results) {
-      append(result.bytes);
-      checksum = crc32_combine(checksum, result.checksum, result.plain_bytes);
-      plain_bytes += result.plain_bytes;
-    }
-  });
-  const std::array tail{static_cast<std::uint32_t>(checksum), static_cast<std::uint32_t>(plain_bytes)};
-  append(std::as_bytes(std::span(tail)));
-  file.resize(end);
+  write(kEmptyLastBlock);
+  write(std::array{static_cast<std::uint32_t>(crc32_combine(crc32_of(head), checksum_, plain_bytes_)),
+                   static_cast<std::uint32_t>(count_of(head) + plain_bytes_)});
+  file_.resize(std::exchange(end_, 0));
+  write(kGzipHead);
+  write(std::array{std::byte{0}});
+  write(std::array{static_cast<std::uint16_t>(head.size()), static_cast<std::uint16_t>(~head.size())});
+  write(head);
 }
 
 struct Inflater::Stream : z_stream {};

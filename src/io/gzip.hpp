@@ -1,7 +1,8 @@
-// Writes a gzip file on several threads, and reads a gzip or zlib stream that lies in a file.
+// Writes a gzip file from pieces that were compressed apart, and reads a gzip or zlib stream that lies in a
+// file.
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -12,13 +13,31 @@ namespace strata::internal {
 /// No stream is compressed by more than this factor.
 inline constexpr Index kHighestCompression = 1032;
 
-/// An upper bound on the length of the file that write_gzip() makes from `bytes` in `pieces`.
-inline Index gzip_bound(Index bytes, Index pieces) { return bytes + bytes / 1000 + 32 * (pieces + 1); }
+/// Compresses one piece of a gzip file, on any thread. The result is at most encoded_bound() long.
+std::vector<std::byte> deflate_piece(std::span<const std::byte> plain);
+/// Undoes that. It throws a RunError unless `piece` fills `plain`.
+void inflate_piece(std::span<const std::byte> piece, std::span<std::byte> plain);
 
-/// Makes `file` one gzip member that holds the pieces in order. Each has about `piece_bytes`, and several
-/// threads call `make_piece` at the same time.
-void write_gzip(File& file, Index pieces, Index piece_bytes,
-                const std::function<std::vector<std::byte>(Index piece)>& make_piece);
+/// Joins such pieces into one gzip member. The data begins with a head that is given last, and not
+/// compressed.
+class GzipWriter {
+ public:
+  /// It keeps a reference to `file`. The head has less than 64 KiB.
+  GzipWriter(File& file, Index head_bytes);
+
+  /// Returns the place of the piece, for piece_at().
+  Range append(std::span<const std::byte> piece, Index plain_bytes);
+  /// For inflate_piece() alone.
+  std::vector<std::byte> piece_at(Range place) const;
+
+  void finish(std::span<const std::byte> head);
+
+ private:
+  File& file_;
+  Index end_;
+  std::uint32_t checksum_ = 0;
+  Index plain_bytes_ = 0;
+};
 
 /// A stream that is damaged or cut short is an InputError.
 class Inflater {

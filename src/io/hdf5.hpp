@@ -5,13 +5,15 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "core/index.hpp"
+#include "io/codecs.hpp"
+#include "io/sample_coding.hpp"
 
 namespace strata::internal::hdf5 {
 
@@ -30,11 +32,31 @@ class Handle {
   std::int64_t id_;
 };
 
+/// HDF5 serves one thread at a time. A call that a second thread may make holds a Turn, as does every call
+/// that may run beside it. Those are the reads of a Dataset's samples, and the calls of a ChunkedArray.
+class Turn {
+ public:
+  Turn();
+
+ private:
+  std::scoped_lock<std::recursive_mutex> lock_;
+};
+
 struct NumberType {
   bool is_float;
   bool is_signed;
   Index bits;
 };
+
+/// How the chunks of a dataset are stored.
+struct ChunkFormat {
+  Extent shape;  ///< it may reach beyond the dataset
+  Codecs codecs;
+  bool is_big_endian = false;
+  Index steps = 1;  ///< how many steps of a 4D dataset share a chunk
+};
+
+struct VirtualSource;
 
 /// An array of numbers in a file. Reading converts them to the type that is asked for.
 class Dataset {
@@ -45,6 +67,9 @@ class Dataset {
   /// "PATH in FILE", for messages.
   const std::string& label() const { return label_; }
   const std::vector<Index>& shape() const { return shape_; }
+
+  /// Reduces a 4D dataset to the 3D one at `step` of its first axis.
+  void select_step(Index step);
 
   /// The dataset's shape as a stack of frames. A 2D dataset is one frame.
   Extent extent() const;
@@ -62,8 +87,29 @@ class Dataset {
   void read(Range planes, Range rows, T* destination) const;
   std::vector<double> read_all() const;
 
+  /// Whether HDF5 passes the chunks through any filter.
+  bool has_filters() const;
+  /// Nothing unless the dataset has compressed chunks of plain numbers that read_chunk() can decompress.
+  std::optional<ChunkFormat> chunk_format() const;
+  /// The samples of the chunk that begins at `corner`, in their stored type. They lie in `buffers`.
+  std::span<std::byte> read_chunk(const ChunkFormat& format, Extent corner, ChunkBuffers& buffers) const;
+
+  /// The datasets that a virtual one is made of. It is empty unless they supply whole frames, and all of
+  /// them.
+  std::vector<VirtualSource> sources() const;
+
  private:
+  /// One number for each of the dataset's axes in the file.
+  using Coordinates = std::vector<std::uint64_t>;
+  Coordinates coordinates(Index step, Extent within_step) const;
+
   void check(std::int64_t status) const;
+  /// Reads `count` samples from `corner` on, into the corner of an array of the shape `array`.
+  void read_box(std::int64_t type, Extent corner, Extent count, Extent array, void* destination) const;
+  /// The stored length of the chunk with that first sample, or 0 if it was never written.
+  Index chunk_bytes(const Coordinates& corner) const;
+  /// The chunks' shape in the file, with one number for each of its axes.
+  std::vector<Index> stored_chunk() const;
 
   /// The file that holds the dataset, which may be another than the Reader's if a link led to it.
   std::filesystem::path file() const;
@@ -76,7 +122,21 @@ class Dataset {
   std::string label_;
   std::optional<std::string> obstacle_;
   std::vector<Index> shape_;
+  std::optional<Index> step_;
 };
+
+/// Frame `frames[i]` of a virtual dataset is frame `source_frames[i]` of `dataset`.
+struct VirtualSource {
+  Dataset dataset;
+  std::vector<Index> frames;
+  std::vector<Index> source_frames;
+};
+
+/// The codecs that undo the filters in a dataset's creation properties, or nothing if some filter has none.
+std::optional<Codecs> codecs_of(const Handle& properties);
+
+/// Adds the filters that stand for `codecs` to a dataset's creation properties.
+bool add_filters(const Handle& properties, const Codecs& codecs, Index chunk_bytes);
 
 class Reader {
  public:
@@ -117,14 +177,32 @@ class Reader {
   Handle handle_;
 };
 
+/// A new dataset whose chunks are written as they are stored, once they are compressed. A chunk is named by
+/// the coordinates of its first sample.
+class ChunkedArray {
+ public:
+  explicit ChunkedArray(Handle handle) : handle_(std::move(handle)) {}
+
+  void write(const std::vector<Index>& corner, std::span<const std::byte> chunk);
+  void read(const std::vector<Index>& corner, ByteBuffer& chunk) const;
+
+ private:
+  Handle handle_;
+};
+
 /// Writes datasets and attributes. The groups on their paths are created as needed.
 class Writer {
  public:
   enum class Mode { create, extend };
   Writer(const std::filesystem::path& path, Mode mode);
 
-  /// Makes a contiguous float32 dataset without writing it, and returns where in the file its bytes go.
-  Index reserve(const std::string& path, Extent extent);
+  /// Makes a contiguous dataset without writing it, and returns where in the file its bytes go.
+  Index reserve(const std::string& path, const std::vector<Index>& shape, VoxelType type);
+
+  void create_chunked(const std::string& path, const std::vector<Index>& shape, VoxelType type,
+                      const std::vector<Index>& chunk, const Codecs& codecs);
+  /// The result must be destroyed before the file is closed.
+  ChunkedArray open_chunked(const std::string& path);
 
   void write(const std::string& path, std::span<const double> values, const std::vector<Index>& shape);
   void write(const std::string& path, const std::string& text);
@@ -152,6 +230,12 @@ class Writer {
 
 /// The innermost cause of HDF5's latest error.
 std::string last_error();
+
+/// The last three numbers of `shape`, or 1 and its two.
+Extent as_extent(const std::vector<Index>& shape);
+
+/// Whether `type` is that of an integer or a float.
+bool is_number(const Handle& type);
 
 /// Whether the object at `path` in `file`, and every group above it, has a link.
 bool has_link(const Handle& file, const std::string& path);

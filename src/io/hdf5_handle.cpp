@@ -17,6 +17,7 @@ static_assert(std::is_same_v<hid_t, std::int64_t>);
 namespace {
 
 bool default_locks_are_off = false;
+std::recursive_mutex turn_mutex;
 
 /// Turns HDF5's file locks on or off. Releases before 1.10.7 and 1.12.1 have no call for that, and heed only
 /// the environment variable HDF5_USE_FILE_LOCKING.
@@ -53,6 +54,11 @@ Handle access_without_locks() {
   Handle properties(H5Pcreate(H5P_FILE_ACCESS));
   if (!set_locking(properties.id(), false)) throw RunError("HDF5 failed: {}", last_error());
   return properties;
+}
+
+Turn::Turn() : lock_(turn_mutex) {
+  // An HDF5 that was built for threads prints each new thread's errors.
+  if (H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) < 0) throw RunError("HDF5 failed to start");
 }
 
 Handle::~Handle() {

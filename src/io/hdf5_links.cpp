@@ -1,8 +1,8 @@
-// Checks whether an HDF5 dataset can really be read. It follows soft links, external links and the sources of
+// Finds where an HDF5 dataset's samples really are. It follows soft links, external links and the sources of
 // virtual datasets, notes each file on the way as an input, and reports a missing file or compression plugin.
-// It also detects holes, which are parts of a dataset that were never written.
 #include <hdf5.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdlib>
@@ -115,6 +115,11 @@ std::optional<std::string> missing_filter(const Handle& properties, const std::s
   static const std::map<H5Z_filter_t, std::string> kRegistered{
       {307, "bzip2"},        {32000, "LZF"}, {32001, "Blosc"},     {32004, "LZ4"},
       {32008, "bitshuffle"}, {32013, "ZFP"}, {32015, "Zstandard"}, {32026, "Blosc2"}};
+  // Images do not pass through HDF5's filters if Strata has the codecs. Other datasets do.
+  constexpr int kImageAxes = 2;
+  if (std::array<hsize_t, H5S_MAX_RANK> sides{};
+      codecs_of(properties) && H5Pget_chunk(properties.id(), H5S_MAX_RANK, sides.data()) >= kImageAxes)
+    return std::nullopt;
   for (int number = 0; number < H5Pget_nfilters(properties.id()); ++number) {
     std::array<char, 64> stored_name{};
     const H5Z_filter_t filter = H5Pget_filter2(properties.id(), number, nullptr, nullptr, nullptr,
@@ -126,6 +131,47 @@ std::optional<std::string> missing_filter(const Handle& properties, const std::s
         label, kRegistered.contains(filter) ? kRegistered.at(filter) : stored_name.data(), filter);
   }
   return std::nullopt;
+}
+
+struct SourceNames {
+  std::string file;
+  std::string path;
+};
+
+std::optional<SourceNames> source_names(const Handle& properties, std::size_t number) {
+  Name file{};
+  Name path{};
+  if (H5Pget_virtual_filename(properties.id(), number, file.data(), file.size()) < 0 ||
+      H5Pget_virtual_dsetname(properties.id(), number, path.data(), path.size()) < 0)
+    return std::nullopt;
+  return SourceNames{file.data(), path.data()};
+}
+
+/// The frames that `space` selects in a dataset of that `extent`, or none unless it selects whole frames.
+std::vector<Index> whole_frames_in(const Handle& space, Extent extent) {
+  constexpr hsize_t kMostFrames = 1 << 24;
+  const auto planes = static_cast<hsize_t>(extent.planes);
+  const std::array sides{planes, static_cast<hsize_t>(extent.rows), static_cast<hsize_t>(extent.columns)};
+  std::array<hsize_t, 3> start{};
+  std::array<hsize_t, 3> stride{1, 1, 1};
+  std::array<hsize_t, 3> count{1, 1, 1};
+  std::array block = sides;
+  if (H5Sget_select_type(space.id()) != H5S_SEL_ALL &&
+      (H5Sget_simple_extent_ndims(space.id()) != 3 ||
+       H5Sget_regular_hyperslab(space.id(), start.data(), stride.data(), count.data(), block.data()) < 0))
+    return {};
+  for (const std::size_t axis : {1, 2}) {
+    if (start.at(axis) != 0 || count.at(axis) * block.at(axis) != sides.at(axis) ||
+        (count.at(axis) > 1 && stride.at(axis) != block.at(axis)))
+      return {};
+  }
+  if (std::max({planes, start[0], stride[0], count[0], block[0]}) > kMostFrames ||
+      count[0] * block[0] > planes)
+    return {};
+  std::vector<Index> frames;
+  for (hsize_t number = 0; number < count[0] * block[0]; ++number)
+    frames.push_back(static_cast<Index>(start[0] + number / block[0] * stride[0] + number % block[0]));
+  return frames.empty() || std::ranges::max(frames) < extent.planes ? frames : std::vector<Index>();
 }
 
 using Visited = std::set<std::pair<std::string, std::string>>;
@@ -141,18 +187,15 @@ std::optional<std::string> obstacle_within(const Handle& dataset, const std::str
     return fmt::format("the virtual dataset {} is damaged, or is its own source. Correct the file", label);
   const std::filesystem::path holder = file_of(dataset);
   for (std::size_t number = 0; number < count; ++number) {
-    Name file_name{};
-    Name path{};
-    if (H5Pget_virtual_filename(properties.id(), number, file_name.data(), file_name.size()) < 0 ||
-        H5Pget_virtual_dsetname(properties.id(), number, path.data(), path.size()) < 0)
-      return fmt::format("cannot read {}: {}. Correct the file", label, last_error());
-    const std::pair<std::string, std::string> key(holder / file_name.data(), path.data());
+    const auto found = source_names(properties, number);
+    if (!found) return fmt::format("cannot read {}: {}. Correct the file", label, last_error());
+    const std::pair<std::string, std::string> key(holder / found->file, found->path);
     if (visited.contains(key)) continue;
-    const std::string names = std::string(file_name.data()) + path.data();
+    const std::string names = found->file + found->path;
     const bool is_series = numbered(names, 0) != numbered(names, 1);
     for (Index block = 0; block == 0 || is_series; ++block) {
-      const std::string source_name = numbered(file_name.data(), block);
-      const std::string source_path = numbered(path.data(), block);
+      const std::string source_name = numbered(found->file, block);
+      const std::string source_path = numbered(found->path, block);
       const Handle file = open_first_of(places_of(holder, source_name, "HDF5_VDS_PREFIX"));
       follow_links(file, source_path, label, depth);
       const Handle source(H5Dopen2(file.id(), source_path.c_str(), H5P_DEFAULT));
@@ -177,22 +220,35 @@ std::optional<std::string> Reader::obstacle_to(const std::string& path) const {
 
 std::filesystem::path Dataset::file() const { return file_of(handle_); }
 
-bool Dataset::may_have_holes() const {
+std::vector<VirtualSource> Dataset::sources() const {
+  constexpr std::size_t kMostOpenFiles = 500;
   const Handle properties(H5Dget_create_plist(handle_.id()));
-  const H5D_layout_t layout = H5Pget_layout(properties.id());
-  if (layout == H5D_CONTIGUOUS) return H5Dget_storage_size(handle_.id()) == 0;
-  return layout == H5D_CHUNKED;
-}
-
-bool Dataset::is_written(Index plane, Range rows) const {
-  if (H5Pget_layout(Handle(H5Dget_create_plist(handle_.id())).id()) != H5D_CHUNKED) return !may_have_holes();
-  // Detectors write whole frames, so it is enough to check one chunk of the frame.
-  const Extent piece = chunk();
-  const std::array<hsize_t, 3> corner{static_cast<hsize_t>(plane / piece.planes * piece.planes),
-                                      static_cast<hsize_t>((rows.end - 1) / piece.rows * piece.rows), 0};
-  hsize_t bytes = 0;
-  return H5Dget_chunk_storage_size(handle_.id(), &corner.at(corner.size() - shape_.size()), &bytes) >= 0 &&
-         bytes > 0;
+  std::size_t count = 0;
+  if (obstacle_ || step_ || shape_.size() != 3 || H5Pget_layout(properties.id()) != H5D_VIRTUAL ||
+      H5Pget_virtual_count(properties.id(), &count) < 0 || count > kMostOpenFiles)
+    return {};
+  std::vector<VirtualSource> sources;
+  std::set<Index> supplied;
+  for (std::size_t number = 0; number < count; ++number) {
+    const auto names = source_names(properties, number);
+    if (!names) return {};
+    const Handle holder = open_first_of(places_of(file(), numbered(names->file, 0), "HDF5_VDS_PREFIX"));
+    Handle opened(H5Dopen2(holder.id(), numbered(names->path, 0).c_str(), H5P_DEFAULT));
+    if (opened.id() < 0 ||
+        H5Tequal(Handle(H5Dget_type(opened.id())).id(), Handle(H5Dget_type(handle_.id())).id()) <= 0)
+      return {};
+    Dataset source(std::move(opened), fmt::format("{} in {}", names->path, names->file), std::nullopt);
+    if (source.shape().size() != 3 || source.shape()[1] != shape_[1] || source.shape()[2] != shape_[2])
+      return {};
+    auto frames = whole_frames_in(Handle(H5Pget_virtual_vspace(properties.id(), number)), extent());
+    auto source_frames =
+        whole_frames_in(Handle(H5Pget_virtual_srcspace(properties.id(), number)), source.extent());
+    if (frames.empty() || frames.size() != source_frames.size()) return {};
+    supplied.insert(frames.begin(), frames.end());
+    sources.push_back({std::move(source), std::move(frames), std::move(source_frames)});
+  }
+  if (count_of(supplied) != extent().planes) return {};
+  return sources;
 }
 
 }  // namespace strata::internal::hdf5

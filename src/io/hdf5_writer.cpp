@@ -34,7 +34,36 @@ Handle text_type() {
   return type;
 }
 
+Handle stored_type(VoxelType type) {
+  Handle stored(checked(H5Tcopy(type.kind == 'f' ? H5T_IEEE_F32LE
+                                : type.bits == 8 ? H5T_STD_U8LE
+                                                 : H5T_STD_U16LE)));
+  if (type == VoxelType{'f', 16}) {
+    // A half's sign is bit 15. Its exponent has 5 bits from bit 10 on, and its fraction the 10 below.
+    checked(H5Tset_fields(stored.id(), 15, 10, 5, 0, 10));
+    checked(H5Tset_size(stored.id(), 2));
+    checked(H5Tset_ebias(stored.id(), 15));
+  }
+  return stored;
+}
+
 }  // namespace
+
+void ChunkedArray::write(const std::vector<Index>& corner, std::span<const std::byte> chunk) {
+  const Turn turn;
+  const std::vector<hsize_t> place(corner.begin(), corner.end());
+  checked(H5Dwrite_chunk(handle_.id(), H5P_DEFAULT, 0, place.data(), chunk.size(), chunk.data()));
+}
+
+void ChunkedArray::read(const std::vector<Index>& corner, ByteBuffer& chunk) const {
+  const Turn turn;
+  const std::vector<hsize_t> place(corner.begin(), corner.end());
+  hsize_t bytes = 0;
+  std::uint32_t skipped = 0;
+  checked(H5Dget_chunk_storage_size(handle_.id(), place.data(), &bytes));
+  checked(H5Dread_chunk(handle_.id(), H5P_DEFAULT, place.data(), &skipped,
+                        chunk.resize(static_cast<Index>(bytes)).data()));
+}
 
 Writer::Writer(const std::filesystem::path& path, Mode mode)
     : handle_(open_file(path, mode)), with_parents_(checked(H5Pcreate(H5P_LINK_CREATE))) {
@@ -47,13 +76,25 @@ Handle Writer::create_dataset(const std::string& path, std::int64_t type, const 
                                    properties, H5P_DEFAULT)));
 }
 
-Index Writer::reserve(const std::string& path, Extent extent) {
+Index Writer::reserve(const std::string& path, const std::vector<Index>& shape, VoxelType type) {
   const Handle properties(checked(H5Pcreate(H5P_DATASET_CREATE)));
   checked(H5Pset_alloc_time(properties.id(), H5D_ALLOC_TIME_EARLY));
   checked(H5Pset_fill_time(properties.id(), H5D_FILL_TIME_NEVER));
-  const Handle dataset =
-      create_dataset(path, H5T_NATIVE_FLOAT, {extent.planes, extent.rows, extent.columns}, properties.id());
+  const Handle dataset = create_dataset(path, stored_type(type).id(), shape, properties.id());
   return checked(static_cast<Index>(H5Dget_offset(dataset.id())));
+}
+
+void Writer::create_chunked(const std::string& path, const std::vector<Index>& shape, VoxelType type,
+                            const std::vector<Index>& chunk, const Codecs& codecs) {
+  const Handle properties(checked(H5Pcreate(H5P_DATASET_CREATE)));
+  const std::vector<hsize_t> sides(chunk.begin(), chunk.end());
+  checked(H5Pset_chunk(properties.id(), static_cast<int>(sides.size()), sides.data()));
+  checked(add_filters(properties, codecs, as_extent(chunk).size() * type.bytes()) ? 0 : -1);
+  create_dataset(path, stored_type(type).id(), shape, properties.id());
+}
+
+ChunkedArray Writer::open_chunked(const std::string& path) {
+  return ChunkedArray(Handle(checked(H5Dopen2(handle_.id(), path.c_str(), H5P_DEFAULT))));
 }
 
 void Writer::write_dataset(const std::string& path, std::int64_t type, const std::vector<Index>& shape,

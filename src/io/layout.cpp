@@ -29,22 +29,25 @@ std::optional<Vec3> point_in(const hdf5::Reader& file, const std::string& path, 
 
 }  // namespace
 
-void require_known_format(const std::string& file, double version) {
-  if (version > kFormatVersion) {
+void require_known_format(const std::string& file, double version, Index latest) {
+  if (version > static_cast<double>(latest)) {
     throw InputError(
         "{} has format version {}, and this release reads up to {}. Use a later release of Strata", file,
-        version, kFormatVersion);
+        version, latest);
   }
 }
 
 hdf5::Reader open_input(const std::filesystem::path& path) {
   hdf5::Reader file(path);
-  require_known_format(file.name(), file.number("/", "strata_format_version").value_or(0));
+  const bool is_calibrated = file.has("/process/version") && file.number(kDataPath, kStepKey);
+  require_known_format(file.name(), file.number("/", "strata_format_version").value_or(0),
+                       is_calibrated ? kCalibratedFormatVersion : kFormatVersion);
   return file;
 }
 
-void write_provenance(hdf5::Writer& file, const std::string& command, const std::string& settings) {
-  file.set("/", "strata_format_version", kFormatVersion);
+void write_provenance(hdf5::Writer& file, const std::string& command, const std::string& settings,
+                      Index version) {
+  file.set("/", "strata_format_version", version);
   file.write("/implements", "exchange:process");
   file.write("/process/version", kVersion);
   file.write("/process/command", command);
@@ -107,8 +110,8 @@ StoredGrid read_grid(const hdf5::Reader& file, const std::string& path) {
 }
 
 void write_grid(hdf5::Writer& file, const std::string& path, const Grid& grid, const std::string& length_unit,
-                const std::string& value_unit) {
-  file.set(path, "axes", kVolumeAxes);
+                const std::string& value_unit, bool has_steps) {
+  file.set(path, "axes", (has_steps ? "t:" : "") + kVolumeAxes);
   file.set(path, "voxel_size", grid.voxel);
   file.set(path, "origin", std::array{grid.origin.x, grid.origin.y, grid.origin.z});
   file.set(path, "length_units", length_unit);
@@ -119,13 +122,13 @@ void write_grid(hdf5::Writer& file, const std::string& path, const Grid& grid, c
 }
 
 void refuse_volume(const hdf5::Reader& file, const std::string& path) {
-  if (file.text(path, "axes") == kVolumeAxes && file.number(path, "voxel_size"))
+  if (file.text(path, "axes").value_or("").ends_with(kVolumeAxes) && file.number(path, "voxel_size"))
     throw InputError("{} holds a volume, not a scan. Give the scan's file", file.name());
 }
 
 void refuse_scan(const hdf5::Reader& file, const std::string& path) {
   const std::string axes = lower_case(file.text(path, "axes").value_or(""));
-  if (axes.starts_with("theta") || axes == kSinogramAxes) {
+  if (axes.starts_with("theta") || axes.ends_with(kScanAxes) || axes == kSinogramAxes) {
     throw InputError(
         "{} in {} is a scan, not a volume. Give a volume, or to 'strata project' or 'strata filter' "
         "<<dataset={}>> for a simulated scan's true volume",

@@ -10,6 +10,8 @@ namespace strata::internal {
 
 /// The version of the stored formats. Raise it with any change that an older release would misread.
 inline constexpr Index kFormatVersion = 1;
+/// That of an HDF5 volume whose samples need a calibration, which a release of format 1 would not apply.
+inline constexpr Index kCalibratedFormatVersion = 2;
 
 inline const std::string kDataPath = "/exchange/data";
 inline const std::string kFlatsPath = "/exchange/data_white";
@@ -22,14 +24,15 @@ inline const std::string kPhantomPath = "/phantom/data";
 inline constexpr const char* kRunKey = "strata_run";
 
 /// Refuses a file that a later release wrote in a later format.
-void require_known_format(const std::string& file, double version);
+void require_known_format(const std::string& file, double version, Index latest = kFormatVersion);
 
 /// Opens an HDF5 file to read, and refuses it if its format version is later than this release's.
 hdf5::Reader open_input(const std::filesystem::path& path);
 
 /// Writes the versions of the format and of Strata, the command, and `settings`, which is the deck (the file
 /// of options) that repeats the run.
-void write_provenance(hdf5::Writer& file, const std::string& command, const std::string& settings);
+void write_provenance(hdf5::Writer& file, const std::string& command, const std::string& settings,
+                      Index version);
 
 /// Reads the geometry that the group /geometry holds. The result is empty if the file has none.
 GeometrySpec read_stored_geometry(const hdf5::Reader& file);
@@ -58,8 +61,13 @@ struct StoredGrid {
 };
 
 StoredGrid read_grid(const hdf5::Reader& file, const std::string& path);
+/// With `has_steps`, the dataset has a first axis of time.
 void write_grid(hdf5::Writer& file, const std::string& path, const Grid& grid, const std::string& length_unit,
-                const std::string& value_unit);
+                const std::string& value_unit, bool has_steps = false);
+
+/// A value is c0 + c1 * sample. These keys name the two in every format.
+inline constexpr const char* kLowestKey = "c0";
+inline constexpr const char* kStepKey = "c1";
 
 /// These throw an InputError if the dataset's `axes` attribute shows the wrong kind of array: refuse_volume()
 /// where a scan is wanted, and refuse_scan() where a volume is.

@@ -31,8 +31,7 @@ std::vector<std::filesystem::path> slice_names_in(const std::filesystem::path& f
 bool is_own_tiff(const std::filesystem::path& path) try {
   // ImageJ writes no Software tag, so a slice that was edited there and saved again counts as the user's.
   return std::filesystem::is_regular_file(path) &&
-         std::string_view(Tiff(path, Tiff::Mode::read).tag<const char*>(TIFFTAG_SOFTWARE, ""))
-             .starts_with("Strata ");
+         std::string_view(Tiff(path).tag<const char*>(TIFFTAG_SOFTWARE, "")).starts_with("Strata ");
 } catch (const InputError&) {
   return false;
 }

@@ -9,10 +9,6 @@
 namespace strata::internal {
 namespace {
 
-/// libtiff's mode string for each Tiff::Mode. "m" turns memory mapping off, since a mapped file that shrinks
-/// kills the process that reads it.
-constexpr std::array kModes{"rm", "w", "w8"};
-
 thread_local std::array<char, 256> tiff_complaint{};
 
 TIFF* open_tiff(const std::string& name, const char* mode) {
@@ -35,24 +31,22 @@ bool has_tiff_name(const std::filesystem::path& path) {
   return extension == ".tif" || extension == ".tiff" || extension == ".btf" || extension == ".tf8";
 }
 
-Tiff::Tiff(const std::filesystem::path& path, Mode mode)
-    : name_(path.string()),
-      mode_(mode),
-      handle_(open_tiff(name_, kModes.at(static_cast<std::size_t>(mode))), &TIFFClose) {
+// "m" turns memory mapping off, since a mapped file that shrinks kills the process that reads it.
+Tiff::Tiff(const std::filesystem::path& path)
+    : name_(path.string()), handle_(open_tiff(name_, "rm"), &TIFFClose) {
   require(handle_ != nullptr);
 }
 
 // "h" makes libtiff read only the header. If it had read a page, it would walk through all pages to find the
 // number of the next one that it is sent to.
 Tiff::Tiff(const std::filesystem::path& path, std::uint64_t directory)
-    : name_(path.string()), mode_(Mode::read), handle_(open_tiff(name_, "rmh"), &TIFFClose) {
+    : name_(path.string()), handle_(open_tiff(name_, "rmh"), &TIFFClose) {
   require(handle_ != nullptr && TIFFSetSubDirectory(get(), directory) == 1);
 }
 
 void Tiff::require(bool success) const {
   if (success) return;
   const char* cause = tiff_complaint.front() == '\0' ? "it is damaged" : tiff_complaint.data();
-  if (mode_ != Mode::read) throw RunError("cannot write {}: {}", name_, cause);
   throw InputError("cannot read {}: {}. Replace it with a complete TIFF file", name_, cause);
 }
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "formats/scan.hpp"
+#include "io/codecs.hpp"
 #include "kernels/common/projectors/projector.hpp"
 #include "options/quantities.hpp"
 #include "solvers/prior.hpp"
@@ -35,6 +36,7 @@ enum class EntryPoint {
   doctor,
   preprocess,
   align,
+  stitch,
   reconstruct_call,
   align_call,
   load_scan_call,
@@ -45,9 +47,9 @@ enum class EntryPoint {
 };
 
 /// The names of the commands.
-inline constexpr std::array kCommandNames{"recon",   "simulate", "project",    "backproject",
-                                          "inspect", "center",   "plan",       "filter",
-                                          "bench",   "doctor",   "preprocess", "align"};
+inline constexpr std::array kCommandNames{"recon",      "simulate", "project", "backproject", "inspect",
+                                          "center",     "plan",     "filter",  "bench",       "doctor",
+                                          "preprocess", "align",    "stitch"};
 inline const char* name_of(EntryPoint command) { return kCommandNames.at(static_cast<std::size_t>(command)); }
 
 // Each list has the words that users type for an enumeration's values, in their order.
@@ -132,6 +134,7 @@ struct RawConfig {
 struct ScanConfig {
   std::optional<ImageSource> source, flats, darks;
   std::optional<std::string> dataset, key_dataset, angle_dataset;
+  std::optional<Index> step;
   std::optional<Values> values;
   std::optional<double> open_beam;
   bool sinograms = false;
@@ -165,6 +168,7 @@ struct CorrectionConfig {
 /// The volume that a command reads.
 struct VolumeConfig {
   std::optional<std::string> path, dataset;
+  std::optional<Index> step;
 };
 
 /// What the user says of the geometry. It overrides what the scan's files say.
@@ -254,10 +258,34 @@ struct OutputConfig {
   std::optional<std::string> path;
   std::optional<Index> bits;
   std::optional<std::array<double, 2>> window;
+  bool half = false;
+  std::optional<Compression> compression;
+  bool sharded = false;
   bool as_sinograms = false;
   bool overwrite = false;
   std::optional<std::string> trace;
   bool json = false;
+
+  bool is_compressed() const { return compression.value_or(Compression::none) != Compression::none; }
+};
+
+/// Several scans for one command.
+struct BatchConfig {
+  std::vector<std::string> scans;  ///< all that are named; the first is also the scan's source
+  std::optional<Index> views_per_volume, view_stride, ranks_per_scan;
+  bool share_center = false;
+  bool share_window = false;
+  bool warm_start = false;
+  bool as_4d = false;
+  std::optional<std::string> summary, watch;
+  std::optional<Duration> settle_time, idle_limit;
+};
+
+struct StitchConfig {
+  std::vector<std::string> volumes;
+  std::optional<RealList> offsets;
+  std::optional<double> overlap;
+  std::optional<Index> search;
 };
 
 struct CheckpointConfig {
@@ -313,6 +341,8 @@ struct Config {
   RunConfig run;
   OutputConfig output;
   CheckpointConfig checkpoint;
+  BatchConfig batch;
+  StitchConfig stitch;
   ClusterConfig cluster;
   FilterConfig filter;
   PhantomConfig phantom;

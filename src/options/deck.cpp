@@ -78,7 +78,14 @@ std::vector<std::string> words_of(const toml::node& node, const std::string& whe
 }
 
 template <class T>
-constexpr bool kIsList = std::is_same_v<T, std::vector<Index>> || std::is_same_v<T, std::vector<double>>;
+T stored(const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) return escaped(value);
+  return value;
+}
+
+template <class T>
+constexpr bool kIsList = std::is_same_v<T, std::vector<Index>> || std::is_same_v<T, std::vector<double>> ||
+                         std::is_same_v<T, std::vector<std::string>>;
 
 }  // namespace
 
@@ -111,12 +118,10 @@ std::string deck_of(const Config& settings) {
         [&]<class T>(const T& value) {
           if constexpr (kIsList<T>) {
             toml::array list;
-            for (const auto number : value) list.push_back(number);
+            for (const auto& element : value) list.push_back(stored(element));
             deck.insert(entry.first, std::move(list));
-          } else if constexpr (std::is_same_v<T, std::string>) {
-            deck.insert(entry.first, escaped(value));
           } else {
-            deck.insert(entry.first, value);
+            deck.insert(entry.first, stored(value));
           }
         },
         entry.second);

@@ -101,6 +101,12 @@ void parse_into(bool& field, const OptionInput& input) {
 
 void parse_into(std::string& field, const OptionInput& input) { field = input.text(); }
 
+void parse_into(std::vector<std::string>& field, const OptionInput& input) {
+  field = std::get<std::vector<std::string>>(input.value);
+  if (field.empty() || std::ranges::count(field, "") > 0)
+    throw InputError("{} is empty. Give {}", input.where, input.form);
+}
+
 void parse_into(double& field, const OptionInput& input) { field = input.real(); }
 
 void parse_into(Index& field, const OptionInput& input) {
@@ -168,6 +174,19 @@ OptionField OptionField::center_or_auto(GeometryConfig* geometry) {
     geometry->orbit.center = geometry->searches_axis ? std::nullopt : std::optional(input.real());
   };
   return field;
+}
+
+OptionField OptionField::scans(Config* config) {
+  OptionField field(&config->scan.source);
+  field.parse = [config](const OptionInput& input) {
+    parse_into(config->batch.scans, input);
+    config->scan.source = {config->batch.scans.front()};
+  };
+  return field;
+}
+
+std::optional<Setting> setting_of(const std::vector<std::string>& field) {
+  return field.empty() ? std::nullopt : std::optional<Setting>(field);
 }
 
 std::optional<Setting> setting_of(bool field) { return field ? std::optional<Setting>(true) : std::nullopt; }

@@ -16,7 +16,8 @@ namespace strata::internal {
 using GivenValue = std::variant<std::vector<std::string>, std::vector<double>, bool, Frames>;
 
 /// A value as decks and the library's reports hold it.
-using Setting = std::variant<bool, Index, double, std::string, std::vector<Index>, std::vector<double>>;
+using Setting = std::variant<bool, Index, double, std::string, std::vector<Index>, std::vector<double>,
+                             std::vector<std::string>>;
 
 /// A value on its way into a field. Each method throws an InputError if the value is not of the kind asked
 /// for.
@@ -43,6 +44,8 @@ struct OptionInput {
 
 void parse_into(bool& field, const OptionInput& input);
 void parse_into(std::string& field, const OptionInput& input);
+/// Any number of words, for a form that ends in "...".
+void parse_into(std::vector<std::string>& field, const OptionInput& input);
 void parse_into(double& field, const OptionInput& input);
 void parse_into(Index& field, const OptionInput& input);
 void parse_into(std::array<double, 2>& field, const OptionInput& input);
@@ -76,6 +79,7 @@ void parse_into(std::optional<T>& field, const OptionInput& input) {
 std::optional<Setting> setting_of(bool field);
 std::optional<Setting> setting_of(const std::array<double, 2>& field);
 std::optional<Setting> setting_of(const std::array<Index, 3>& field);
+std::optional<Setting> setting_of(const std::vector<std::string>& field);
 std::optional<Setting> setting_of(const Vec3& field);
 std::optional<Setting> setting_of(const Detector& field);
 std::optional<Setting> setting_of(const ImageSource& field);
@@ -114,6 +118,9 @@ struct OptionField {
 
   /// The centre where it may also be "auto", which sets GeometryConfig::searches_axis.
   static OptionField center_or_auto(GeometryConfig* geometry);
+
+  /// One scan or several. A reconstruction stores its own one.
+  static OptionField scans(Config* config);
 
   std::function<void(const OptionInput&)> parse;
   std::function<std::optional<Setting>(const std::string& form)> setting;

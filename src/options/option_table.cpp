@@ -28,6 +28,7 @@ constexpr EntryPoints kDoctor = only(EntryPoint::doctor);
 constexpr EntryPoints kPreprocess = only(EntryPoint::preprocess);
 constexpr EntryPoints kReconCall = only(EntryPoint::reconstruct_call);
 constexpr EntryPoints kAlign = only(EntryPoint::align);
+constexpr EntryPoints kStitch = only(EntryPoint::stitch);
 constexpr EntryPoints kAlignCall = only(EntryPoint::align_call);
 constexpr EntryPoints kLoadScanCall = only(EntryPoint::load_scan_call);
 constexpr EntryPoints kProjectorCall = only(EntryPoint::projector_call);
@@ -42,7 +43,7 @@ constexpr EntryPoints kWithMethod = kSolving | kCenter;
 constexpr EntryPoints kScanCommands = kRecon | kBackproject | kInspect | kCenter | kPreprocess | kAlign;
 constexpr EntryPoints kScanReaders = kScanCommands | kReconCall | kLoadScanCall | kAlignCall;
 constexpr EntryPoints kScanMakers = kSimulate | kProject | kBench;
-constexpr EntryPoints kVolumeWriters = kRecon | kBackproject | kFilter;
+constexpr EntryPoints kVolumeWriters = kRecon | kBackproject | kFilter | kStitch;
 constexpr EntryPoints kWriters = kVolumeWriters | kSimulate | kProject | kPreprocess | kAlign;
 constexpr EntryPoints kWithGeometry = kScanReaders | kScanMakers | kProjectorCall | kLiveCall;
 constexpr EntryPoints kWithGrid = kWithGeometry & ~kLoadScanCall & ~kPreprocess & ~kAlignOnly;
@@ -83,12 +84,19 @@ class TableBuilder {
 void add_file_options(TableBuilder& table, Config& config) {
   using enum Record;
   table.heading("Files");
-  table.add("scan", &config.scan.source, kScanCommands, stored, "PATH",
+  table.add(
+      "scan", OptionField::scans(&config), kRecon, stored, "PATH...",
+      "The scan: HDF5, NeXus, MRC, TXRM, a series of images, or a scanner's folder. Several make a batch");
+  table.add("scan", &config.scan.source, kScanCommands & ~kRecon, stored, "PATH",
             "The scan: HDF5, NeXus, MRC, TXRM, a series of images, or a scanner's folder");
   table.add("volume", &config.volume.path, kProject | kFilter, stored, "PATH",
-            "The volume, as [z][y][x]: HDF5, TIFF, MRC, or a pyramid of Strata's");
-  table.add("dataset", &config.volume.dataset, kProject | kFilter, matched, "PATH",
-            "Where the volume is in its file [/exchange/data]");
+            "The volume, as [z][y][x]: HDF5, TIFF, MRC, or OME-Zarr");
+  table.add("volumes", &config.stitch.volumes, kStitch, stored, "PATH...",
+            "The volumes of the height steps, in any format of volumes");
+  table.add("dataset", &config.volume.dataset, kProject | kFilter | kStitch, matched, "PATH",
+            "Where the volume is in its file or pyramid [/exchange/data, or the finest level]");
+  table.add("step", &config.volume.step, kProject | kFilter, matched, "N",
+            "The volume of a 4D dataset, from 0");
   table.add("folder", &config.test_folder, kDoctor, none, "PATH",
             "Where the test files go: the folder that volumes will go to");
 
@@ -102,7 +110,12 @@ void add_file_options(TableBuilder& table, Config& config) {
   table.add("as-sinograms", &output.as_sinograms, kPreprocess, stored, kSwitch,
             "Write one image for each detector row, not for each view");
   table.add("bits", &output.bits, kVolumeWriters | kPreprocess, none, "8|16|32",
-            "Integers or floats; HDF5, MRC and Zarr hold only floats [32]");
+            "Integers or floats; MRC holds only floats [32]");
+  table.add("half", &output.half, kVolumeWriters, none, kSwitch, "HDF5 and Zarr: floats of half precision");
+  table.add("compress", &output.compression, kVolumeWriters, none, one_of(kCompressionNames),
+            "HDF5 and Zarr: compress without loss [none]");
+  table.add("sharded", &output.sharded, kVolumeWriters, none, kSwitch,
+            "Zarr: version 3, with many chunks in a file");
   table.add("window", &output.window, kVolumeWriters | kPreprocess, none, "LOW HIGH",
             "The values that the integers span [the volume's extremes]");
   table.add("output", &output.path, kCenter, none, "FILE", "The PNG file of a sweep");
@@ -127,6 +140,7 @@ void add_reading_options(TableBuilder& table, ScanConfig& scan) {
             "HDF5: where their keys are (0 view, 1 flat, 2 dark, 3 invalid)");
   table.add("angle-dataset", &scan.angle_dataset, kScanReaders, matched, "PATH",
             "HDF5: where the angles are");
+  table.add("step", &scan.step, kScanReaders, matched, "N", "HDF5: the scan of a 4D dataset, from 0");
   table.add("sinograms", &scan.sinograms, kScanReaders, matched, kSwitch,
             "Each image is one row, with a view on each line");
   table.add("raw-shape", &scan.raw.shape, kScanReaders, matched, "COLUMNS ROWS",
@@ -359,7 +373,7 @@ void add_running_options(TableBuilder& table, RunConfig& run, OutputConfig& outp
             "A rank's memory on the host [what is free]");
   table.add("scratch", &run.scratch, kProjecting, none, "DIR",
             "Stream from files here what does not fit on the host [none]");
-  table.add("peer-timeout", &run.peer_timeout, kOnRanks | kSimulate, none, "TIME",
+  table.add("peer-timeout", &run.peer_timeout, kOnRanks | kSimulate | kStitch, none, "TIME",
             "End the job when a rank waits this long for another [10m, and more for a large job]");
   table.add("peer-timeout", &run.peer_timeout, kDoctor, none, "TIME",
             "End the job when a rank waits this long for another [2m]");
@@ -383,6 +397,44 @@ void add_checkpoint_options(TableBuilder& table, CheckpointConfig& checkpoint) {
   table.add("wall-time", &checkpoint.wall_time, kRecon, none, "TIME",
             "Write it and stop before the run has taken this long, as on SIGUSR1");
   table.add("resume", &checkpoint.resume, kRecon, none, kSwitch, "Continue from it if it exists");
+}
+
+void add_batch_options(TableBuilder& table, BatchConfig& batch) {
+  using enum Record;
+  table.heading("Batches, whose output has {name}, {index} or {folder} in it");
+  table.add("views-per-volume", &batch.views_per_volume, kRecon, none, "N",
+            "Cut a continuous rotation into scans of N views");
+  table.add("view-stride", &batch.view_stride, kRecon, none, "N",
+            "Views from the start of one of those to the next [as many as it has]");
+  table.add("share-center", &batch.share_center, kRecon, none, kSwitch,
+            "Give every scan the axis of the first");
+  table.add("share-window", &batch.share_window, kRecon, none, kSwitch,
+            "Give every volume of integers the window of the first");
+  table.add("warm-start", &batch.warm_start, kRecon, none, kSwitch,
+            "Start each scan from the volume before it");
+  table.add("as-4d", &batch.as_4d, kRecon, none, kSwitch,
+            "Put all volumes into one HDF5 file, as [time][z][y][x]");
+  table.add("ranks-per-scan", &batch.ranks_per_scan, kRecon, none, "N",
+            "Groups of N ranks take whole scans [as is fastest]");
+  table.add("summary", &batch.summary, kRecon, none, "NAME",
+            "Write NAME.csv and NAME.json [strata-summary, beside the volumes]");
+  table.add("watch", &batch.watch, kRecon, none, "FOLDER",
+            "Take its scans, or those of a pattern in quotes, as they are completed");
+  table.add("settle-time", &batch.settle_time, kRecon, none, "TIME",
+            "A watched scan is complete once it has not changed for this long [5s]");
+  table.add("idle-limit", &batch.idle_limit, kRecon, none, "TIME",
+            "Stop watching after this long with no new scan [never]");
+}
+
+void add_stitch_options(TableBuilder& table, StitchConfig& stitch) {
+  using enum Record;
+  table.heading("Places");
+  table.add("offsets", &stitch.offsets, kStitch, stored, "Z1,Z2,...",
+            "The height of each volume's first slice, in voxels [by the volumes' origins]");
+  table.add("overlap", &stitch.overlap, kStitch, stored, "SLICES",
+            "Or else: each volume begins this far below the end of the one before");
+  table.add("search", &stitch.search, kStitch, stored, "VOXELS",
+            "How far those may be wrong, along each axis; 0 trusts them [10]");
 }
 
 void add_cluster_options(TableBuilder& table, ClusterConfig& cluster) {
@@ -419,6 +471,8 @@ std::vector<Option> option_table(Config& config) {
   add_phantom_options(table, config.phantom);
   add_running_options(table, config.run, config.output);
   add_checkpoint_options(table, config.checkpoint);
+  add_batch_options(table, config.batch);
+  add_stitch_options(table, config.stitch);
   add_cluster_options(table, config.cluster);
   return table.finish();
 }

@@ -26,7 +26,10 @@ struct Option {
   const char* help;     ///< it may mention other options, as a message does
 
   /// Whether it names what a command reads, and so is given without a flag.
-  bool is_positional() const { return key == "scan" || key == "volume" || key == "folder"; }
+  bool is_positional() const {
+    return key == "scan" || key == "volume" || key == "volumes" || key == "folder";
+  }
+  bool takes_any_count() const { return form == "PATH..."; }
   bool is_switch() const { return form == "true|false"; }
 
   /// Checks `value` and sets the field. `where` names its source, for the InputError.

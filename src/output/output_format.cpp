@@ -5,7 +5,7 @@
 #include "io/mrc.hpp"
 #include "io/slice_folder.hpp"
 #include "io/tiff.hpp"
-#include "io/zarr.hpp"
+#include "io/zarr/pyramid.hpp"
 
 namespace strata::internal {
 namespace {
@@ -42,17 +42,36 @@ void refuse_foreign_format(const OutputConfig& output) {
 void check_sample_options(const OutputConfig& output) {
   const OutputFormat format = output_format(output);
   const bool writes_floats = output.bits.value_or(32) == 32;
-  if (!writes_floats && format != OutputFormat::tiff && format != OutputFormat::tiff_folder &&
-      format != OutputFormat::with_header) {
+  if (!writes_floats && format == OutputFormat::mrc)
     throw InputError(
-        "only TIFF, NRRD, MetaImage, NIfTI, VGI and NumPy files are written as integers. End the output in "
-        ".tif, /, .nrrd, .mha, .mhd, .nii, .vgi or .npy, or leave out <<bits>>");
+        "MRC files are written as floats. Give the output another format, or leave out <<bits>>");
+  if (output.half && output.bits)
+    throw InputError("<<half>> and <<bits>> each choose the samples' type. Leave out one of them");
+  if ((output.half || output.is_compressed()) && format != OutputFormat::hdf5 &&
+      format != OutputFormat::zarr) {
+    throw InputError("<<{}>> is for HDF5 and Zarr. End the output in .h5 or .zarr, or leave it out",
+                     output.half ? "half" : "compress");
   }
+  if (output.sharded && format != OutputFormat::zarr)
+    throw InputError("<<sharded>> is for Zarr. End the output in .zarr, or leave it out");
+  if (const char* library =
+          output.is_compressed() ? missing_library_for(codec_of(*output.compression)) : nullptr)
+    throw InputError("this build has no {}. Give another <<compress>>, or install that and build again",
+                     library);
   if (!output.window) return;
   if (writes_floats)
     throw InputError("floats have no window. Give <<bits=8>> or 16, or leave out <<window>>");
   if (const auto [low, high] = *output.window; low >= high)
     throw InputError("<<window>> is {} {}. Give the lower value first", low, high);
+}
+
+std::string samples_text(const OutputConfig& output) {
+  const auto [low, high] = output.window.value_or(std::array{0., 0.});
+  std::string text = fmt::format("{} {} {}", output.bits.value_or(32), low, high);
+  if (output.half || output.is_compressed() || output.sharded)
+    text += fmt::format(" {} {} {}", output.half,
+                        static_cast<int>(output.compression.value_or(Compression::none)), output.sharded);
+  return text;
 }
 
 OutputFormat output_format(const OutputConfig& output) {

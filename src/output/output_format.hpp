@@ -31,13 +31,16 @@ std::filesystem::path output_stem(const OutputConfig& output);
 /// Where the voxels go, if the format keeps them in a file of their own.
 std::optional<std::filesystem::path> data_file_path(const OutputConfig& output);
 
-/// The place for a temporary file of floats, which is never given a final name.
+/// The place for a temporary file of voxels, which is never given a final name.
 Destination temporary_beside_output(const OutputConfig& output, const std::string& noun);
+
+/// Tells how the samples are stored, for the digest of a run.
+std::string samples_text(const OutputConfig& output);
 
 /// Refuses a name that belongs to a format in which Strata writes no arrays.
 void refuse_foreign_format(const OutputConfig& output);
 
-/// Refuses a bit depth or a window that does not go with the output's format.
+/// Refuses a type of samples, a window or a compression that does not go with the output's format.
 void check_sample_options(const OutputConfig& output);
 
 }  // namespace strata::internal

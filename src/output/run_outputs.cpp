@@ -4,7 +4,7 @@
 #include "io/checkpoint_file.hpp"
 #include "io/picture.hpp"
 #include "io/plots.hpp"
-#include "io/zarr.hpp"
+#include "io/zarr/pyramid.hpp"
 #include "output/data_file.hpp"
 #include "output/output_format.hpp"
 
@@ -123,6 +123,10 @@ void RunOutputs::check_format() const {
     throw InputError("scans are written as HDF5, and {} would not be. End its name in .h5",
                      config_.path.value());
   if (kind_ != ResultKind::figure && kind_ != ResultKind::deck) refuse_foreign_format(config_);
+  if (kind_ == ResultKind::images && output_format(config_) == OutputFormat::hdf5 &&
+      config_.bits.value_or(32) != 32)
+    throw InputError(
+        "a scan in HDF5 is written as floats. Give the output another format, or leave out <<bits>>");
   check_sample_options(config_);
 }
 

@@ -1,10 +1,18 @@
 #include "output/shared_file.hpp"
 
+#include "core/threads.hpp"
+
 namespace strata::internal {
 
 void flush_on_all_ranks(const Communicator& world, ConcurrentFile& file) {
   world.collective_try([&] { file.file().flush(); });
   world.collective_try([&] { file.check_seams(); });
+}
+
+void claim_room(File& file, const Destination& destination, Index bytes, Index unmapped) {
+  require_space(file.path(), destination, bytes);
+  const Index mapped = MappedFile::suits(file, bytes - unmapped) ? bytes - unmapped : 0;
+  claim_space_in(file, destination, {lesser(mapped, bytes - 1), bytes});
 }
 
 SharedFile::SharedFile(const Communicator& world, const Destination& destination, const OnRankZero& begin)
@@ -22,7 +30,26 @@ SharedFile::SharedFile(const Communicator& world, const Destination& destination
   });
 }
 
+void SharedFile::map(Index bytes) {
+  world_.collective_try([&] {
+    if (!MappedFile::suits(file().file(), bytes)) return;
+    mapped_.emplace(file().file(), bytes);
+    if (world_.rank() == 0) mapped_->make_pages();
+  });
+}
+
+void SharedFile::write(Index offset, std::span<const std::byte> bytes) {
+  constexpr Index kLeastFlushedEarly = Index{1} << 20;
+  if (mapped_) return mapped_->write(offset, bytes);
+  parallel_for_ranges(count_of(bytes), 1, [&](Range share) {
+    file().write(offset + share.first, bytes.subspan(share.first, share.size()));
+  });
+  if (count_of(bytes) >= kLeastFlushedEarly)
+    file().file().start_flushing(Range{0, count_of(bytes)}.shifted(offset));
+}
+
 void SharedFile::close(const OnRankZero& end) {
+  mapped_.reset();
   if (end) {
     world_.collective_try([&] { file().file().flush(); });
     world_.on_rank_zero([&] {

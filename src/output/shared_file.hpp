@@ -2,6 +2,7 @@
 // its final name once it is whole.
 #pragma once
 
+#include "core/mapped_file.hpp"
 #include "io/safety/concurrent_file.hpp"
 #include "io/safety/pending_file.hpp"
 #include "mpi/communicator.hpp"
@@ -12,6 +13,11 @@ namespace strata::internal {
 /// it.
 void flush_on_all_ranks(const Communicator& world, ConcurrentFile& file);
 
+/// Reserves `bytes` for an output, or throws an InputError. On a memory file system, that would take as long
+/// as writing them, so a large file is only lengthened, and SharedFile::map() has its pages made in the
+/// background. Of those `bytes`, the last `unmapped` are reserved in any case.
+void claim_room(File& file, const Destination& destination, Index bytes, Index unmapped = 0);
+
 class SharedFile {
  public:
   using OnRankZero = std::function<void(PendingFile&)>;
@@ -21,6 +27,12 @@ class SharedFile {
 
   const std::filesystem::path& path() const { return temporary_; }
   ConcurrentFile& file() { return file_.value(); }
+
+  /// Collective. Maps the first `bytes`, if that is the faster way to write them.
+  void map(Index bytes);
+
+  /// Writes on several cores, and has the disk begin at once. Several threads may call it.
+  void write(Index offset, std::span<const std::byte> bytes);
 
   /// Collective. Afterwards every rank can read what any has written.
   void flush() { flush_on_all_ranks(world_, file()); }
@@ -37,6 +49,7 @@ class SharedFile {
   std::optional<PendingFile> pending_;    ///< on rank 0
   std::optional<TemporaryPath> removal_;  ///< on the other ranks, which remove the file if rank 0 is killed
   std::optional<ConcurrentFile> file_;
+  std::optional<MappedFile> mapped_;
 };
 
 }  // namespace strata::internal

@@ -1,89 +1,80 @@
 #include "output/shared_output.hpp"
 
+#include <numeric>
+
 #include "io/layout.hpp"
 #include "options/deck.hpp"
-#include "output/output_format.hpp"
 
 namespace strata::internal {
-namespace {
 
-/// For the settings, the attributes and HDF5's own tables, beside the lists of numbers.
-constexpr Index kMetadataBytes = Index{1} << 15;
-
-std::map<std::string, Index> lay_out(PendingFile& file, const SharedOutput::Arrays& arrays, Index later_bytes,
-                                     const std::string& destination, bool may_map) {
-  Index bytes = later_bytes;
-  for (const auto& [path, extent] : arrays) bytes += bytes_of<float>(extent.size());
-  file.require_space(bytes);
-  std::map<std::string, Index> byte_offsets;
-  try {
-    hdf5::Writer writer(file.path(), hdf5::Writer::Mode::create);
-    for (const auto& [path, extent] : arrays) byte_offsets[path] = writer.reserve(path, extent);
-    writer.close();
-  } catch (const RunError& error) {
-    throw InputError("{}. Write {} elsewhere", error.what(), destination);
-  }
-  // HDF5 later writes into the room at the end, and cuts off what it does not need. A file that is mapped has
-  // its pages made while the work goes on.
-  const Index length = stamp_of(file.path()).value().bytes + later_bytes;
-  file.claim_space(length, may_map && MappedFile::suits(file.file(), bytes) ? length - later_bytes : 0);
-  return byte_offsets;
+Index metadata_bytes(const Config& settings, Index later_numbers) {
+  constexpr Index kAttributesAndTables = Index{1} << 15;
+  return bytes_of<double>(later_numbers) + count_of(deck_of(settings)) + kAttributesAndTables;
 }
 
-}  // namespace
+void write_run_record(hdf5::Writer& file, const Session& session, const Config& settings,
+                      Index format_version) {
+  write_provenance(file, name_of(settings.entry_point), deck_of(settings), format_version);
+  file.set("/process", "backend", session.backend_name());
+  file.set("/process", "ranks", Index{session.world().size()});
+}
+
+void begin_hdf5_output(PendingFile& file, const Destination& destination, Index array_bytes,
+                       Index later_bytes, const std::function<void(hdf5::Writer&)>& lay_out) {
+  file.require_space(array_bytes + later_bytes);
+  try {
+    hdf5::Writer writer(file.path(), hdf5::Writer::Mode::create);
+    lay_out(writer);
+    writer.close();
+  } catch (const RunError& error) {
+    throw InputError("{}. Write {} elsewhere", error.what(), destination.path.string());
+  }
+  // HDF5 later writes into the room at the end, and cuts off what it does not need.
+  const Index length = stamp_of(file.path()).value().bytes;
+  file.claim_space(length + later_bytes, MappedFile::suits(file.file(), length) ? length : 0);
+}
+
+Index SharedOutput::Shape::bytes() const {
+  return std::accumulate(sides.begin(), sides.end(), type.bytes(), std::multiplies());
+}
 
 SharedOutput::SharedOutput(RunOutputs& outputs, const Config& settings, const Arrays& arrays,
                            Index later_numbers)
     : session_(outputs.session()), destination_(outputs.config().path.value()) {
   const Communicator& world = session_.world();
-  const RunConfig& run = session_.run_config();
   outputs.claim();
-  const bool is_result = output_format(outputs.config()) == OutputFormat::hdf5;
-  const Destination target =
-      is_result ? outputs.result.value() : temporary_beside_output(outputs.config(), "output");
-  const Index later_bytes =
-      is_result ? bytes_of<double>(later_numbers) + count_of(deck_of(settings)) + kMetadataBytes : 0;
-  // Only a GPU outruns plain writes, and mapped pages would count against a limit on memory.
-  const bool may_map = !session_.backend().computes_on_host() && !run.memory && !run.host_memory;
-  file_.emplace(world, target, [&](PendingFile& file) {
-    byte_offsets_ = lay_out(file, arrays, later_bytes, destination_, may_map);
+  Index bytes = 0;
+  for (const auto& [path, shape] : arrays) bytes += shape.bytes();
+  file_.emplace(world, outputs.result.value(), [&](PendingFile& file) {
+    begin_hdf5_output(file, outputs.result.value(), bytes, metadata_bytes(settings, later_numbers),
+                      [&](hdf5::Writer& writer) {
+                        for (const auto& array : arrays)
+                          byte_offsets_[array.first] =
+                              writer.reserve(array.first, array.second.sides, array.second.type);
+                      });
   });
   Index end = 0;
-  for (const auto& [path, extent] : arrays) {
+  for (const auto& [path, shape] : arrays) {
     byte_offsets_[path] = world.max(byte_offsets_[path]);
-    end = greater(end, byte_offsets_[path] + bytes_of<float>(extent.size()));
+    end = greater(end, byte_offsets_[path] + shape.bytes());
   }
-  world.collective_try([&] {
-    if (!may_map || !MappedFile::suits(file_->file().file(), end)) return;
-    mapped_.emplace(file_->file().file(), end);
-    if (world.rank() == 0) mapped_->make_pages(world.size() == 1);
+  file_->map(end);
+}
+
+void SharedOutput::commit(const Config& settings, const std::function<void(hdf5::Writer&)>& annotate,
+                          Index format_version) {
+  file_->close([&](const PendingFile& file) {
+    hdf5::Writer writer(file.path(), hdf5::Writer::Mode::extend);
+    write_run_record(writer, session_, settings, format_version);
+    annotate(writer);
+    writer.close();
   });
-}
-
-void SharedOutput::write(const std::string& path, Index first, std::span<const float> values) {
-  const Index offset = byte_offsets_.at(path) + bytes_of<float>(first);
-  mapped_ ? mapped_->write(offset, std::as_bytes(values))
-          : file_->file().write(offset, std::as_bytes(values));
-}
-
-void SharedOutput::read(const std::string& path, Index first, std::span<float> values) {
-  file_->file().read(byte_offsets_.at(path) + bytes_of<float>(first), std::as_writable_bytes(values));
+  const auto objection = session_.objection_to_result();
+  session_.world().collective_try([&] { file_->commit(objection); });
 }
 
 void SharedOutput::finish(const Config& settings, const std::function<void(hdf5::Writer&)>& annotate) {
-  session_.profile().measure(Phase::write, [&] {
-    mapped_.reset();
-    file_->close([&](const PendingFile& file) {
-      hdf5::Writer writer(file.path(), hdf5::Writer::Mode::extend);
-      write_provenance(writer, name_of(settings.entry_point), deck_of(settings));
-      writer.set("/process", "backend", session_.backend_name());
-      writer.set("/process", "ranks", Index{session_.world().size()});
-      annotate(writer);
-      writer.close();
-    });
-    const auto objection = session_.objection_to_result();
-    session_.world().collective_try([&] { file_->commit(objection); });
-  });
+  session_.profile().measure(Phase::write, [&] { commit(settings, annotate, kFormatVersion); });
   session_.log().line("Wrote", destination_.string());
 }
 

@@ -1,30 +1,37 @@
 #include "output/volume_file.hpp"
 
-#include "io/layout.hpp"
 #include "io/picture.hpp"
-#include "options/deck.hpp"
+#include "io/zarr/pyramid.hpp"
 #include "output/alignment_files.hpp"
 #include "output/output_format.hpp"
 
 namespace strata::internal {
 
-void VolumeFile::open(const Config& settings, Extent volume, Index later_numbers) {
-  output_.emplace(outputs_, settings, SharedOutput::Arrays{{kDataPath, volume}}, later_numbers);
-  if (output_format(outputs_.config()) != OutputFormat::hdf5) export_.emplace(outputs_, settings, volume);
+Index VolumeFile::host_bytes(Extent volume) const {
+  if (output_format(outputs_.config()) != OutputFormat::zarr) return 0;
+  // A rank holds a layer of chunks of each level, and with other ranks, parts of a second.
+  const Extent layer{pyramid_levels({}, volume).front().array.chunk.planes, volume.rows, volume.columns};
+  return bytes_of<float>(layer.size()) * 4 / 3 * (outputs_.session().world().size() > 1 ? 2 : 1);
+}
+
+void VolumeFile::open(const Config& settings, Extent volume, Index later_numbers, Delivery delivery) {
+  export_.emplace(outputs_, settings, volume, later_numbers, delivery);
   preview_.emplace(volume);
 }
 
+std::span<const float> VolumeFile::on_host(const StridedArray& slices) {
+  const auto count = static_cast<std::size_t>(slices.extent.size());
+  if (!slices.on_device && slices.is_dense()) return {slices.data, count};
+  if (slices.extent.size() > dense_.size())
+    dense_ = {outputs_.session().backend(), slices.extent.size(), Memory::transfer};
+  slices.copy_to_host(outputs_.session().backend(), dense_.data());
+  return {dense_.data(), count};
+}
+
 void VolumeFile::put(Index first, const StridedArray& slices) {
-  std::span values(slices.data, slices.extent.size());
-  if (slices.on_device || !slices.is_dense()) {
-    if (count_of(values) > dense_.size())
-      dense_ = {outputs_.session().backend(), count_of(values), Memory::transfer};
-    slices.copy_to_host(outputs_.session().backend(), dense_.data());
-    values = {dense_.data(), values.size()};
-  }
+  const std::span values = on_host(slices);
   const Index slice_size = slices.extent.plane_size();
-  floats().write(kDataPath, first * slice_size, values);
-  if (export_) export_->observe(values);
+  exported().put(first * slice_size, values);
   for (Index slice = 0; slice < slices.extent.planes; ++slice)
     preview_.value().take_from(first + slice, &values[slice * slice_size]);
 }
@@ -40,17 +47,9 @@ Config VolumeFile::keep(const Alignment& alignment, const Config& settings) {
 }
 
 void VolumeFile::finish(const Config& settings, VolumeMetadata facts, const Annotate& annotate) {
-  if (export_) {
-    facts.settings = deck_of(settings);
-    facts.run = run_;
-    export_->write(facts, floats());
-  } else {
-    floats().finish(settings, [&](hdf5::Writer& file) {
-      write_grid(file, kDataPath, facts.grid, facts.length_unit, facts.value_unit);
-      if (run_) file.set("/process", kRunKey, *run_);
-      annotate(file);
-    });
-  }
+  facts.run = run_;
+  exported().finish(settings, facts, annotate);
+  settings_ = settings;
   save_picture(outputs_, preview_.value());
 }
 

@@ -1,6 +1,6 @@
-strata_layer(pipeline
+strata_layer(pipeline LIGHTLY_OPTIMISED
   SOURCES axis_search.cpp checkpoint_observer.cpp checkpoint_timer.cpp checkpoints.cpp corrected_views.cpp
           finished_run.cpp geometry_search.cpp input_probe.cpp loaded_scan.cpp observers.cpp reconstruction.cpp
-          run_identity.cpp scan_input.cpp scan_to_volume.cpp self_check.cpp solve.cpp start_volume.cpp
+          run_identity.cpp scan_cache.cpp scan_input.cpp scan_to_volume.cpp self_check.cpp solve.cpp start_volume.cpp
           tall_object.cpp upright_views.cpp
   USES strata_output strata_align strata_check)

@@ -22,17 +22,25 @@ void CheckpointTimer::start(Index state_bytes) {
   saving_seconds_ = static_cast<double>(state_bytes) / kBytesPerSecond;
 }
 
+bool CheckpointTimer::is_out_of_time() const {
+  constexpr double kCaution = 1.5;
+  constexpr double kSecondsToEnd = 1;
+  return wall_time_ &&
+         since_start_.seconds() + kCaution * (longest_step_ + saving_seconds_) + kSecondsToEnd >= *wall_time_;
+}
+
+bool CheckpointTimer::stops_between_scans(const Communicator& world) {
+  if (since_verdict_) since_verdict_.emplace();  // a wait for the next scan is no step
+  return !world.all(stop_signal() == 0 && !is_out_of_time());
+}
+
 CheckpointTimer::Verdict CheckpointTimer::after_iteration(const Communicator& world, Index iterations) {
   longest_step_ = greater(longest_step_, since_verdict_.value().seconds());
   since_verdict_.emplace();
-  constexpr double kCaution = 1.5;
-  constexpr double kSecondsToEnd = 1;
   Verdict own = Verdict::go_on;
   if ((every_ && iterations % *every_ == 0) || (interval_ && since_saved_.seconds() >= *interval_))
     own = Verdict::save;
-  if (wall_time_ &&
-      since_start_.seconds() + kCaution * (longest_step_ + saving_seconds_) + kSecondsToEnd >= *wall_time_)
-    own = Verdict::stop_for_wall_time;
+  if (is_out_of_time()) own = Verdict::stop_for_wall_time;
   if (const int number = stop_signal())
     own = number == SIGTERM ? Verdict::stop_for_term : Verdict::stop_for_usr1;
   return static_cast<Verdict>(world.max(static_cast<Index>(own)));

@@ -22,10 +22,15 @@ class CheckpointTimer {
   /// Collective, and the same on every rank. `iterations` counts on through blocks and resumed runs.
   Verdict after_iteration(const Communicator& world, Index iterations);
 
+  /// Collective. Whether a signal or the wall time forbids to begin another scan.
+  bool stops_between_scans(const Communicator& world);
+
   /// Call it after each attempt to write a checkpoint, with the time that it took.
   void saved(double seconds);
 
  private:
+  bool is_out_of_time() const;
+
   std::optional<Index> every_;
   std::optional<double> interval_;
   std::optional<double> wall_time_;

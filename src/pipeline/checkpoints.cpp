@@ -10,6 +10,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Finished slices are read back from the output. A checkpoint's identity says under this key how that has
+/// rounded them.
+const std::string kRoundingKey = "bits";
+
 Checksum checksum_of(const Grid& grid, Index first_slice, std::span<const float> values) {
   return checksum_of_rows(values, grid.nx, first_slice * grid.ny);
 }
@@ -114,7 +118,10 @@ RunState Checkpoints::resume() {
       record_ = read_checkpoint_record(destination_.path);
     });
   }
-  const RunIdentity stored = std::exchange(record_.identity, identify_());
+  // Summing the scan takes long, and an output that has its digest needs that only for a checkpoint.
+  RunIdentity stored =
+      std::exchange(record_.identity, found || !output_.is_run_fixed() ? identify_() : RunIdentity());
+  const auto rounded = stored.extract(kRoundingKey);
   const Log& log = job_.session().log();
   if (!found) {
     log.line("Checkpoint", path() + (config.resume ? " does not exist yet, so the run starts afresh" : ""));
@@ -123,6 +130,13 @@ RunState Checkpoints::resume() {
   const RunState& run = record_.run;
   world_.collective_try([&] {
     require_same_run(stored, record_.identity, run.block.first > 0, path());
+    if (rounded && output_.exported().rounding() != rounded.mapped()) {
+      throw InputError(
+          "the finished slices of the checkpoint {} are rounded to {}. Give the output those samples again, "
+          "or "
+          "another <<checkpoint>>",
+          path(), rounded.mapped());
+    }
     if ((method.settings.tolerance || method.settings.time_limit) && run.block.size() < solved().nz) {
       throw InputError(
           "the checkpoint {} is of a job in blocks of slices, which must all have the same iterations. Leave "
@@ -137,8 +151,10 @@ RunState Checkpoints::resume() {
     }
   });
   slices_stored_ = run.block.first;
+  if (slices_stored_ > 0) output_.begin_slices(slices_stored_);
+  const Range share = even_share({0, slices_stored_}, world_.size(), world_.rank());
   const Checksum finished = copy_slices(
-      {0, slices_stored_},
+      indices_of(share),
       [&](Index first, std::span<float> values) {
         read_stored(destination_.path, slices_destination_.path, bytes_of<float>(first * finished_size()),
                     values);
@@ -204,6 +220,8 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
   if (record_.identity.empty()) record_.identity = identify_();
   CheckpointRecord record = record_;
   record.run = run;
+  if (const auto rounding = output_.exported().rounding(); rounding && run.block.first > 0)
+    record.identity[kRoundingKey] = *rounding;
   if (const auto& alignment = job_.input().alignment()) record.alignment = text_of(*alignment);
   const Index end = offset_of_scan(run.block, count_of(state.volumes), count_of(state.scans));
   SharedFile file(world_, destination_, [&](const PendingFile& pending) {
@@ -298,12 +316,12 @@ void Checkpoints::restore_scan(const DistributedProblem& problem, Array& scan, I
 }
 
 Checksum Checkpoints::store_finished(Range slices, ConcurrentFile& file) {
-  output_.floats().flush();
+  VolumeExport& output = output_.exported();
+  output.settle();
+  std::vector<Index> own = indices_of(slices);
+  std::erase_if(own, [&](Index slice) { return !output.holds(slice); });
   const Checksum written = copy_slices(
-      slices,
-      [&](Index first, std::span<float> values) {
-        output_.floats().read(kDataPath, first * finished_size(), values);
-      },
+      own, [&](Index slice, std::span<float> values) { output.read(slice, values); },
       [&](Index first, std::span<float> values) {
         file.write(bytes_of<float>(first * finished_size()), std::as_bytes(values));
       });
@@ -330,12 +348,11 @@ void Checkpoints::verify(const fs::path& file, const CheckpointRecord& record) {
   });
 }
 
-Checksum Checkpoints::copy_slices(Range slices, const Slices& from, const Slices& to) {
+Checksum Checkpoints::copy_slices(const std::vector<Index>& slices, const Slices& from, const Slices& to) {
   Checksum own = 0;
   world_.collective_try([&] {
-    const Range share = even_share(slices, world_.size(), world_.rank());
-    std::vector<float> values(share.empty() ? 0 : finished_size());
-    for (Index slice = share.first; slice < share.end; ++slice) {
+    std::vector<float> values(slices.empty() ? 0 : finished_size());
+    for (const Index slice : slices) {
       from(slice, values);
       own += checksum_of(job_.setup().grid, slice, values);
       to(slice, values);

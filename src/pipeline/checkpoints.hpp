@@ -30,9 +30,9 @@ class Checkpoints {
  private:
   using Slices = std::function<void(Index first, std::span<float> values)>;
 
-  /// Reads this rank's share of `slices` with `from` and gives them to `to`, and returns the checksum of all
-  /// ranks' shares.
-  Checksum copy_slices(Range slices, const Slices& from, const Slices& to);
+  /// Reads this rank's `slices` with `from` and gives them to `to`, and returns the checksum of all
+  /// ranks' slices.
+  Checksum copy_slices(const std::vector<Index>& slices, const Slices& from, const Slices& to);
 
   /// Adds the slices that were finished since the last checkpoint to `file`, and returns their checksum.
   Checksum store_finished(Range slices, ConcurrentFile& file);

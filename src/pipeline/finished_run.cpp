@@ -4,10 +4,12 @@
 #include "output/volume_file.hpp"
 
 namespace strata::internal {
-namespace {
 
-void make_picture_of(const RunOutputs& outputs, const VolumeInput& volume) {
+void make_missing_picture(const RunOutputs& outputs) {
   const Communicator& world = outputs.session().world();
+  if (world.all(world.rank() != 0 || identity_of(outputs.picture.value().path))) return;
+  VolumeInput volume;
+  world.collective_try([&] { volume = open_volume(outputs.result.value().path); });
   const Extent extent = volume.extent();
   Preview preview(extent);
   world.collective_try([&] {
@@ -20,8 +22,6 @@ void make_picture_of(const RunOutputs& outputs, const VolumeInput& volume) {
   });
   save_picture(outputs, preview);
 }
-
-}  // namespace
 
 bool is_finished_already(const ScanToVolume& job, const RunOutputs& outputs,
                          const std::optional<StoredVolume>& start) {
@@ -47,8 +47,7 @@ bool is_finished_already(const ScanToVolume& job, const RunOutputs& outputs,
   });
   session.log().line("Finished",
                      fmt::format("{} is this run's volume, so nothing is left to do", result.path.string()));
-  if (!world.all(world.rank() != 0 || identity_of(outputs.picture.value().path)))
-    make_picture_of(outputs, volume);
+  make_missing_picture(outputs);
   return true;
 }
 

@@ -7,6 +7,9 @@
 
 namespace strata::internal {
 
+/// Collective. For a finished volume, whose run may have been killed before it drew the picture.
+void make_missing_picture(const RunOutputs& outputs);
+
 /// Collective. True if the run is to resume, and its output is the volume of the same data and settings; the
 /// picture is then made if it is missing. It refuses any other output that exists and may not be overwritten.
 bool is_finished_already(const ScanToVolume& job, const RunOutputs& outputs,

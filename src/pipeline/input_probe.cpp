@@ -10,8 +10,9 @@ namespace strata::internal {
 
 void probe_inputs(const Config& request) {
   for (const auto& volume : {request.volume.path, request.filter.fsc}) {
-    if (volume) probe_volume(*volume, request.volume.dataset);
+    if (volume) probe_volume(*volume, request.volume.dataset, request.volume.step);
   }
+  for (const std::string& volume : request.stitch.volumes) probe_volume(volume, request.volume.dataset);
   if (request.scan.source) probe_scan(source_of(request));
   // A plan takes a reconstruction's options, but opens neither its start nor its output.
   if (request.entry_point == EntryPoint::plan) return;

@@ -16,9 +16,10 @@ Array LoadedScan::load(DistributedProblem& problem, const ProblemSpec& spec) {
     RepairCounts unreported{};
     return input_.load(problem, spec, unreported);
   }
+  input_.stop_reading_ahead();
   std::optional<Array> measured;
   session.world().collective_try([&] {
-    session.profile().measure(Phase::read, [&] {
+    input_.measure_loading([&] {
       measured = problem.storage().make(problem.part().scan_extent());
       if (measured->extent().size() == 0) return;
       const Index spare_bytes = problem.spare_bytes(*measured);

@@ -29,6 +29,7 @@ struct ResumeFacts {
   bool adds_no_slices = false;
   bool mends_nothing = false;
   std::string alignment{};
+  bool exists = false;
 };
 
 /// Collective.
@@ -48,7 +49,7 @@ ResumeFacts facts_of_checkpoint(const Communicator& world, const Config& setting
   const RunIdentity& stored = record.identity;
   // A checkpoint without added slices has the grid's size among its settings.
   return {!world.all(!stored.contains("size")), !world.all(stored.empty() || !predates_self_check(stored)),
-          world.broadcast(record.alignment)};
+          world.broadcast(record.alignment), !world.all(stored.empty())};
 }
 
 class Reconstruction {
@@ -128,10 +129,11 @@ class Reconstruction {
   double seconds_starting_ = 0;
 };
 
-ExitStatus run_with_checkpoints(Reconstruction& reconstruction, VolumeFile& file, CheckpointTimer& timer) {
+ExitStatus run_with_checkpoints(Reconstruction& reconstruction, VolumeFile& file, CheckpointTimer& timer,
+                                bool may_resume) {
   ScanToVolume& job = reconstruction.job();
   if (is_finished_already(job, file.outputs(), reconstruction.given_start())) return ExitStatus::done;
-  job.begin();
+  job.begin(may_resume);
   Checkpoints checkpoints(job, file, [&] {
     RunIdentity identity = identity_of(job, reconstruction.given_start());
     file.set_run(digest_of(identity, job.settings()));
@@ -167,7 +169,7 @@ ExitStatus reconstruct_resumably(Session& session, PlanCache& plans, const Confi
   return restarting_on_late_findings(limited, [&](const Config& request) {
     Reconstruction reconstruction(session, plans, request, diagnostics, file,
                                   may_add_slices(request) && !facts.adds_no_slices);
-    return run_with_checkpoints(reconstruction, file, timer);
+    return run_with_checkpoints(reconstruction, file, timer, facts.exists);
   });
 }
 

@@ -8,6 +8,7 @@
 
 #include "io/number_table.hpp"
 #include "options/deck.hpp"
+#include "output/output_format.hpp"
 #include "preprocess/blocks.hpp"
 #include "preprocess/scan_checksum.hpp"
 
@@ -70,6 +71,7 @@ Checksum checksum_of_volume(const StoredVolume& volume, const Communicator& worl
 
 RunIdentity identity_of(const ScanToVolume& job, const std::optional<StoredVolume>& start) {
   const Communicator& world = job.session().world();
+  job.input().stop_reading_ahead();
   const Extent extent = job.input().used().extent();
   Checksum own = 0;
   Checksum own_air = 0;
@@ -125,11 +127,9 @@ bool predates_self_check(const RunIdentity& identity) { return !identity.contain
 
 std::string digest_of(const RunIdentity& identity, const Config& settings) {
   const SolverConfig& solver = settings.solver;
-  const auto window = settings.output.window.value_or(std::array{0., 0.});
   std::string text =
-      fmt::format("{} {} {} {} {}", solver.tolerance.value_or(0), seconds_in(solver.time_limit).value_or(0),
-                  settings.projector.precision == Precision::full, settings.output.bits.value_or(32),
-                  fmt::join(window, " "));
+      fmt::format("{} {} {} {}", solver.tolerance.value_or(0), seconds_in(solver.time_limit).value_or(0),
+                  settings.projector.precision == Precision::full, samples_text(settings.output));
   for (const auto& [key, value] : identity) text += fmt::format("\n{}={}", key, value);
   return fmt::format("{:08x}", crc32_of(std::as_bytes(std::span(text))));
 }

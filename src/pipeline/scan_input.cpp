@@ -5,39 +5,58 @@
 #include "check/stray_references.hpp"
 #include "core/index_text.hpp"
 #include "core/text.hpp"
-#include "formats/views/kept_frames.hpp"
+#include "formats/views/read_ahead.hpp"
+#include "geometry/shadow.hpp"
 #include "kernels/kokkos/kokkos_backend.hpp"
 #include "pipeline/axis_search.hpp"
 #include "pipeline/geometry_search.hpp"
 #include "pipeline/upright_views.hpp"
+#include "preprocess/blocks.hpp"
 #include "setup/describe.hpp"
 
 namespace strata::internal {
+namespace {
+
+/// Adds the time of each read to a total.
+class TimedFrames final : public FrameStack {
+ public:
+  TimedFrames(Frames source, std::shared_ptr<std::atomic<double>> seconds)
+      : FrameStack(FrameMetadata(*source)), source_(std::move(source)), seconds_(std::move(seconds)) {}
+
+  void read(Range frames, Range rows, Samples to) const override {
+    const Stopwatch watch;
+    source_->read(frames, rows, to);
+    *seconds_ += watch.seconds();
+  }
+
+ private:
+  Frames source_;
+  std::shared_ptr<std::atomic<double>> seconds_;
+};
+
+}  // namespace
 
 ScanInput::ScanInput(Session& session, const Config& request, UnknownAxis unknown_axis,
                      Diagnostics& diagnostics, const std::function<void()>& once_open)
     : session_(session), settings_(request), searched_(request.align) {
   const Communicator& world = session.world();
   const bool aligns = searched_.is_wanted();
-  // A search goes through the whole scan before the reconstruction does. Several ranks each need other parts
-  // for the two, so only a single rank gains by keeping the frames.
-  const bool reads_twice = aligns && searched_.resumed.empty() && world.size() == 1;
-  const Index host_memory =
-      reads_twice ? lesser(session.hardware().host_memory,
-                           bytes_in(request.run.host_memory).value_or(std::numeric_limits<Index>::max()))
-                  : 0;
   settings_.scan.checks_all_frames = request.scan.checks_all_frames || aligns;
   // This first pass shows whatever is wrong with the request. The final one gives its diagnostics again.
   world.collective_try([&] {
     file_ = open_scan(request);
     if (file_.obstacle) throw InputError("{}", *file_.obstacle);
-    if (reads_twice) file_.projections = kept_in_memory(file_.projections, host_memory / 4);
+    cache_ = std::make_shared<ScanCache>(session, file_);
     Diagnostics repeated;
     values_ = values_of(request.scan, file_, repeated);
     select_pixels(unknown_axis);
     if (aligns) check_alignable(searched_, setup_);
   });
   if (once_open) once_open();
+  // A search goes through the whole scan before the reconstruction does, and so do the checks before a
+  // checkpoint.
+  if ((aligns && searched_.resumed.empty()) || (request.checkpoint.is_wanted() && !request.grid.slices))
+    cache_all_rows();
   Diagnostics found;
   if (request.scan.self_check != SelfCheck::off) {
     check_frames(found);
@@ -58,7 +77,11 @@ ScanInput::ScanInput(Session& session, const Config& request, UnknownAxis unknow
 }
 
 ScanInput::ScanInput(const ScanInput& open, Config settings)
-    : session_(open.session_), settings_(std::move(settings)), file_(open.file_), values_(open.values_) {
+    : session_(open.session_),
+      settings_(std::move(settings)),
+      file_(open.file_),
+      values_(open.values_),
+      cache_(open.cache_) {
   session_.world().collective_try([&] {
     if (settings_.scan.open_beam) file_.open_beam = settings_.scan.open_beam;
     select_pixels(UnknownAxis::take_middle);
@@ -71,6 +94,11 @@ void ScanInput::select_pixels(UnknownAxis unknown_axis) {
   Diagnostics repeated;
   setup_ = setup_for_reading(settings_, file_, unknown_axis, repeated);
   used_ = picked(file_, setup_.selection.pick);
+  const auto time = [&](Frames& frames) {
+    if (frames->array() == nullptr) frames = std::make_shared<TimedFrames>(frames, seconds_reading_);
+  };
+  time(used_.projections);
+  used_.for_each_reference(time);
 }
 
 void ScanInput::check_frames(Diagnostics& diagnostics) {
@@ -164,14 +192,86 @@ Setup ScanInput::setup_with(const GeometryConfig& geometry, const GridConfig& gr
   return setup_for_reading(settings, file_, UnknownAxis::take_middle, diagnostics);
 }
 
+void ScanInput::measure_loading(const std::function<void()>& work) const {
+  const double before = *seconds_reading_;
+  const Stopwatch watch;
+  double correcting = 0;
+  session_.profile().measure(Phase::read, [&] {
+    work();
+    correcting = watch.seconds() - (*seconds_reading_ - before);
+  });
+  session_.profile().reassign(greater(correcting, 0.), Phase::read, Phase::correct);
+}
+
+Range ScanInput::rows_needed_for(const ProblemSpec& spec, Range rows) const {
+  const Index all = used_.extent().rows;
+  if (rows.empty()) return {};
+  // A roll or a shift may bring in any row.
+  if (spec.rolled || !corrections().shifts.empty()) return {0, all};
+  const Index bin = spec.sampling.rows * setup_.binning.rows;
+  return with_margin({(rows.first + spec.first_row) * bin, (rows.end + spec.first_row) * bin},
+                     rows_reached(corrections()), all);
+}
+
+Range ScanInput::rows_in_file(Range rows) const {
+  const std::vector<Index>& picked_rows = setup_.selection.pick.rows;
+  return rows.empty() ? Range{} : Range{picked_rows.at(rows.first), picked_rows.at(rows.end - 1) + 1};
+}
+
+void ScanInput::cache(Range rows, Range later, Index spare_bytes) const {
+  const std::vector<Index>& views = setup_.selection.pick.frames;
+  cache_->keep({views.front(), views.back() + 1}, rows_in_file(rows), rows_in_file(later), spare_bytes);
+}
+
+void ScanInput::cache_all_rows() const {
+  if (!file_.projections->is_compressed) return;
+  const Index free = session_.hardware().host_memory;
+  cache({0, used_.extent().rows}, {},
+        lesser(free, bytes_in(session_.run_config().host_memory).value_or(free)) / 2);
+}
+
 Array ScanInput::load(DistributedProblem& problem, const ProblemSpec& spec, RepairCounts& repairs) const {
+  stop_reading_ahead();
+  const Range block = problem.slices();
+  const auto shadow_of = [&](Range slices) {
+    slices.end = lesser(slices.end, spec.grid.nz);
+    return slices.empty()
+               ? Range{}
+               : shadow_rows(pixel_maps(spec.geometry, spec.grid), spec.geometry.detector, spec.grid, slices);
+  };
+  const Range rows = rows_needed_for(spec, problem.share().rows);
+  const Range later = rows_needed_for(spec, shadow_of({block.end, spec.grid.nz}));
+  if (const FrameStack& frames = *file_.projections; frames.is_compressed) {
+    // The slabs of a parallel beam share only the chunks at their faces, which is little if those are thin.
+    constexpr Index kManyChunks = 16;
+    const bool shares_chunks = spec.geometry.beam == Beam::cone || spec.rolled ||
+                               !corrections().shifts.empty() ||
+                               kManyChunks * frames.chunk.rows > rows.size() || problem.view_groups() > 1;
+    const Index spare_bytes = problem.plan().spare_host_bytes();
+    if (!session_.node().all(!shares_chunks || (later.empty() && session_.node().size() == 1)))
+      cache(rows, later, spare_bytes);
+  }
+  Array scan = load_block(problem, spec, repairs);
+  if (later.empty() || !session_.is_command()) return scan;
+  // The next block is taken to be like this one, and this rank to have the same part of it.
+  const Range next = shadow_of(block.shifted(block.size()));
+  const Range ahead = rows_needed_for(
+      spec, intersection(problem.share().rows.shifted(next.first - shadow_of(block).first), next));
+  if (!ahead.empty() && ahead != rows && cache_->serves(rows_in_file(ahead)))
+    reading_ahead_ =
+        read_ahead(picked(file_.projections, setup_.selection.pick), problem.share().views, ahead);
+  return scan;
+}
+
+Array ScanInput::load_block(DistributedProblem& problem, const ProblemSpec& spec,
+                            RepairCounts& repairs) const {
   if (spec.rolled) return load_upright(*this, problem, spec, repairs);
   Sampling sampling = spec.sampling;
   sampling.rows *= setup_.binning.rows;
   sampling.columns *= setup_.binning.columns;
   std::optional<Array> scan;
   session_.world().collective_try([&] {
-    session_.profile().measure(Phase::read, [&] {
+    measure_loading([&] {
       scan = problem.storage().make(problem.part().scan_extent());
       add(repairs, load_scan(used_, corrections(),
                              {problem.share().views, problem.share().rows.shifted(spec.first_row), sampling,

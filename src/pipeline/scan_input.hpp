@@ -3,9 +3,12 @@
 // loads any part of the scan as corrected line integrals.
 #pragma once
 
+#include <thread>
+
 #include "calibrate/find_axis.hpp"
 #include "core/log.hpp"
 #include "io/alignment.hpp"
+#include "pipeline/scan_cache.hpp"
 #include "pipeline/self_check.hpp"
 #include "preprocess/load_scan.hpp"
 #include "runtime/distributed_problem.hpp"
@@ -52,6 +55,18 @@ class ScanInput {
   /// Collective. Reads this rank's views and rows of a problem, and adds its repaired pixels to `repairs`.
   Array load(DistributedProblem& problem, const ProblemSpec& spec, RepairCounts& repairs) const;
 
+  /// Collective. For a caller that reads the scan more than once: each node then decompresses it only once,
+  /// if it has the room. load() sees to that itself.
+  void cache_all_rows() const;
+
+  /// Runs `work`, which loads pixels of used(). Its time counts as reading while it waits for pixels, and
+  /// otherwise as correcting.
+  void measure_loading(const std::function<void()>& work) const;
+
+  /// After load(), a second thread may be reading the rows of the next block. Call this before reading any
+  /// others.
+  void stop_reading_ahead() const { reading_ahead_ = {}; }
+
   /// Reads `rows` of all views, as the setup bins them, using about half of `memory_bytes`. They go to `to`,
   /// on the host or the device, with `view_pitch` floats from one view to the next.
   RepairCounts load_rows(Range rows, Index memory_bytes, float* to, Index view_pitch) const;
@@ -71,6 +86,13 @@ class ScanInput {
   void check_frames(Diagnostics& diagnostics);
   void settle_axis(UnknownAxis unknown_axis, Diagnostics& diagnostics);
   void select_pixels(UnknownAxis unknown_axis);
+  /// The rows of used() that it takes to load the `rows` of a problem.
+  Range rows_needed_for(const ProblemSpec& spec, Range rows) const;
+  /// The hull of those rows of used() in the file.
+  Range rows_in_file(Range rows) const;
+  /// Collective. Has the cache keep the rows of used() that would otherwise be decompressed again.
+  void cache(Range rows, Range later, Index spare_bytes) const;
+  Array load_block(DistributedProblem& problem, const ProblemSpec& spec, RepairCounts& repairs) const;
   std::vector<float> measured_drift() const;
   void align(UnknownAxis unknown_axis, const std::vector<float>& drift, Diagnostics& diagnostics);
 
@@ -85,6 +107,9 @@ class ScanInput {
   std::optional<Alignment> alignment_;
   std::optional<Setup> nominal_setup_;
   std::optional<SelfChecker> checker_;
+  std::shared_ptr<ScanCache> cache_;
+  std::shared_ptr<std::atomic<double>> seconds_reading_ = std::make_shared<std::atomic<double>>(0);
+  mutable std::jthread reading_ahead_;
 };
 
 }  // namespace strata::internal

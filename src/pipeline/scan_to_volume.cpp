@@ -22,7 +22,7 @@ ScanToVolume::ScanToVolume(Session& session, PlanCache& plans, const Config& req
   settings_.solver = method_.settings;
   target.claim();
   target.reserve(setup().grid.extent());
-  plan_ = &plans.plan_for(method_.problem);
+  plan_ = &plans.plan_for(method_.problem, target.host_bytes(setup().grid.extent()));
   plan_->layout_for(plan_->block_from(0));
 }
 
@@ -33,11 +33,22 @@ Config ScanToVolume::nominal_settings() const {
   return nominal;
 }
 
-void ScanToVolume::begin() {
+/// The user's limit on memory holds for the waiting slices too: on the CPU for the sum, unless there is a
+/// limit for the host.
+Index ScanToVolume::queue_bytes() const {
+  const RunConfig& run = session_.run_config();
+  const Index spare = plan_->spare_host_bytes();
+  if (session_.backend().computes_on_host() && run.memory && !run.host_memory) return 0;
+  return lesser(spare / 4, plan_->cost_model().machine().memory / 4 * 3);
+}
+
+void ScanToVolume::begin(bool may_resume) {
   const Log& log = session_.log();
+  const bool is_one_block = !may_resume && plan_->block_from(0).end == method_.problem.grid.nz;
   target_.open(settings_, setup().grid.extent(),
                geometry_numbers(setup().geometry()) + method_.settings.iterations.value_or(0) +
-                   (input_.alignment() ? alignment_numbers(*input_.alignment()) : 0));
+                   (input_.alignment() ? alignment_numbers(*input_.alignment()) : 0),
+               {.may_be_surveyed = is_one_block, .queue_bytes = queue_bytes()});
   input_.describe(log);
   describe(log, setup());
   if (const Grid& solved = method_.problem.grid; solved.extent() != setup().grid.extent())
@@ -62,17 +73,24 @@ Array ScanToVolume::load(DistributedProblem& problem) {
 void ScanToVolume::deliver(const DistributedProblem& problem, const Array& volume) {
   const Extent kept = setup().grid.extent();
   const Index below = first_slice_in(problem.part().grid, setup().grid);
-  const auto without_margin = [&](Index first, const StridedArray& slices) {
-    const Range wanted =
-        intersection(Range{0, slices.extent.planes}.shifted(first - below), {0, kept.planes});
-    if (wanted.empty()) return;
-    target_.put(wanted.first, slices.middle_part(wanted.shifted(below - first), kept));
+  const auto without_margin = [&](const DistributedProblem::TakeSlices& take) {
+    return [&, take](Index first, const StridedArray& slices) {
+      const Range wanted =
+          intersection(Range{0, slices.extent.planes}.shifted(first - below), {0, kept.planes});
+      if (!wanted.empty()) take(wanted.first, slices.middle_part(wanted.shifted(below - first), kept));
+    };
   };
-  problem.hand_over(volume, without_margin, target_.is_on_device());
+  if (target_.wants_survey())
+    problem.hand_over(
+        volume, without_margin([&](Index /*first*/, const StridedArray& slices) { target_.survey(slices); }));
+  session_.profile().measure(Phase::write,
+                             [&] { target_.begin_slices(greater<Index>(problem.slices().end - below, 0)); });
+  problem.hand_over(
+      volume, without_margin([&](Index first, const StridedArray& slices) { target_.put(first, slices); }),
+      target_.is_on_device());
 }
 
-void ScanToVolume::finish(const Config& settings, const std::string& value_unit,
-                          const VolumeTarget::Annotate& annotate) {
+void ScanToVolume::finish(const Config& settings, const std::string& value_unit, const Annotate& annotate) {
   const std::optional<Alignment>& alignment = input_.alignment();
   const Config stored = alignment ? target_.keep(*alignment, settings) : settings;
   target_.finish(stored, {setup().grid, setup().resolved.unit(), value_unit, ""}, [&](hdf5::Writer& file) {

@@ -32,16 +32,18 @@ class ScanToVolume {
   const Setup& setup() const { return input_.setup(); }
   const Method& method() const { return method_; }
 
-  /// Opens the target, and logs what is to be done.
-  void begin();
+  /// Opens the target, and logs what is to be done. With `may_resume`, a checkpoint may bring slices and
+  /// blocks of its own.
+  void begin(bool may_resume = false);
 
   /// Steps that load each block from the scan, and give its slices to the target without any margin.
   SolveSteps steps();
 
   /// Completes the volume, and stores `settings` with it.
-  void finish(const Config& settings, const std::string& value_unit, const VolumeTarget::Annotate& annotate);
+  void finish(const Config& settings, const std::string& value_unit, const Annotate& annotate);
 
  private:
+  Index queue_bytes() const;
   Array load(DistributedProblem& problem);
   void deliver(const DistributedProblem& problem, const Array& volume);
 

@@ -140,7 +140,7 @@ Array load_upright(const ScanInput& input, DistributedProblem& problem, const Pr
   Session& session = problem.session();
   std::optional<Array> scan;
   session.world().collective_try([&] {
-    session.profile().measure(Phase::read, [&] {
+    input.measure_loading([&] {
       scan = problem.storage().make(problem.part().scan_extent());
       if (scan->extent().size() > 0) add(repairs, UprightLoader(input, problem, spec, *scan).load());
     });

@@ -5,7 +5,7 @@
 namespace strata::internal {
 namespace {
 
-constexpr Index kSampledViews = 61;  // a prime, so that the sample meets every part of a turn
+constexpr Index kViewsForWork = 61;  // a prime, so that the sample meets every part of a turn
 constexpr Index kVoxelsPerView = 32;
 constexpr Index kSampledSlices = 256;
 constexpr double kCostOfAMiss = 0.06;
@@ -22,7 +22,7 @@ Workload::Workload(const ScanGeometry& geometry, const Grid& grid)
       grid_(grid),
       views_(count_of(geometry.views)),
       below_(1) {
-  const Index count = lesser(views_, kSampledViews);
+  const Index count = lesser(views_, kViewsForWork);
   for (Index i = 0; i < count; ++i) {
     const View& view = sampled_.emplace_back(geometry.views[(2 * i + 1) * views_ / (2 * count)]);
     maps_.push_back(pixel_map<double>(geometry.beam, view, detector_, grid));

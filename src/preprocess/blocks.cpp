@@ -39,7 +39,10 @@ std::vector<float> mean_frame_of(const FrameStack& frames, Range rows, Index mos
 
 Extent block_extent(const FrameStack& frames, Extent wanted, Index margin, Index most_bytes) {
   const Extent chunk = frames.chunk;
-  const Index count = planes_per_piece(wanted.planes, bytes_of<float>(wanted.plane_size()), most_bytes);
+  Index count = planes_per_piece(wanted.planes, bytes_of<float>(wanted.plane_size()), most_bytes);
+  // Each core decompresses chunks of its own.
+  if (const Index threads = host_threads(); frames.is_compressed && threads > 1 && chunk.planes == 1)
+    count = greater(count, lesser(wanted.planes, divide_up(count, threads) * threads));
   Extent block{count / chunk.planes * chunk.planes, frames.extent.rows, wanted.columns};
   if (chunk.planes > count) {
     constexpr Index kLeastRows = 8;

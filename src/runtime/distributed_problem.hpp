@@ -14,6 +14,8 @@ class DistributedProblem {
   DistributedProblem(JobPlan& plan, Range slices, std::optional<Index> emulated_rank = std::nullopt);
 
   Session& session() const { return plan_.session(); }
+  const JobPlan& plan() const { return plan_; }
+  Index view_groups() const { return layout_.process_grid.view_groups; }
   Range slices() const { return layout_.slices(); }
   const Share& share() const { return share_; }
   const Subproblem& part() const { return part_; }

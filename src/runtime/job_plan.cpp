@@ -7,7 +7,8 @@
 
 namespace strata::internal {
 
-JobPlan::JobPlan(Session& session, const ProblemSpec& problem, RunConfig run, const ClusterConfig& emulated)
+JobPlan::JobPlan(Session& session, const ProblemSpec& problem, RunConfig run, const ClusterConfig& emulated,
+                 Index reserved_host_bytes)
     : session_(session),
       run_(std::move(run)),
       spec_(problem),
@@ -18,6 +19,7 @@ JobPlan::JobPlan(Session& session, const ProblemSpec& problem, RunConfig run, co
   // What the self-check has freed would otherwise come on top of a tight limit.
   if (run_.memory) release_free_host_memory();
   hardware_ = session.hardware();
+  hardware_.host_memory -= lesser(reserved_host_bytes, hardware_.host_memory / 2);
   world.collective_try([&] {
     ranks_ = emulated.ranks ? planned_ranks(emulated) : world.size();
     if (emulated.ranks) hardware_.ranks_per_node = planned_ranks_per_node(emulated, hardware_.has_gpu);
@@ -141,11 +143,11 @@ void JobPlan::describe() const {
   }
 }
 
-JobPlan& PlanCache::plan_for(const ProblemSpec& problem) {
+JobPlan& PlanCache::plan_for(const ProblemSpec& problem, Index reserved_host_bytes) {
   if (session_.world().all(plan_ && plan_->serves(problem))) return plan_.value();
   plan_.reset();  // so that the new plan counts this one's memory as free
   ++plans_made_;
-  return plan_.emplace(session_, problem, session_.run_config());
+  return plan_.emplace(session_, problem, session_.run_config(), ClusterConfig(), reserved_host_bytes);
 }
 
 }  // namespace strata::internal

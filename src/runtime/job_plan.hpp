@@ -15,8 +15,10 @@ class DistributedProblem;
 /// Every method is collective, apart from the accessors and serves().
 class JobPlan {
  public:
-  /// If `emulated` gives a number of ranks, the plan is for that many ranks like this one.
-  JobPlan(Session& session, const ProblemSpec& problem, RunConfig run, const ClusterConfig& emulated = {});
+  /// If `emulated` gives a number of ranks, the plan is for that many ranks like this one. It leaves
+  /// `reserved_host_bytes` of each rank's free memory for others.
+  JobPlan(Session& session, const ProblemSpec& problem, RunConfig run, const ClusterConfig& emulated = {},
+          Index reserved_host_bytes = 0);
   JobPlan(const JobPlan&) = delete;
   JobPlan& operator=(const JobPlan&) = delete;
   ~JobPlan();
@@ -83,7 +85,10 @@ class PlanCache {
   explicit PlanCache(Session& session) : session_(session) {}
 
   /// Collective. The result is valid until the next call.
-  JobPlan& plan_for(const ProblemSpec& problem);
+  JobPlan& plan_for(const ProblemSpec& problem, Index reserved_host_bytes = 0);
+
+  /// Frees the plan, which a failure may have left unfit for use.
+  void clear() { plan_.reset(); }
 
   Index plans_made() const { return plans_made_; }
 

@@ -56,14 +56,15 @@ Session::Session(const Communicator& world, RunConfig run, const FrontEnd& front
       node_(world.node()),
       run_(std::move(run)),
       is_command_(front_end.is_command),
+      sharers_(front_end.sharers),
       log_(world.rank() == 0 ? front_end.log : Log()),
       files_(node_.rank() == 0) {
   world.collective_try([&] {
-    if (is_command_) require_joined_ranks(world);
+    if (is_command_ && !sharers_) require_joined_ranks(world);
     peer_timeout_ = seconds_in(run_.peer_timeout);
   });
   allow_waits_of(0);
-  share_host_threads(own_share_of_threads(node_));
+  if (!sharers_) share_host_threads(own_share_of_threads(node_));
   choose_backend(front_end.device);
 }
 
@@ -151,9 +152,9 @@ TransportKind Session::choose_transport() const {
 
 Hardware Session::hardware() const {
   const bool has_gpu = !backend_->computes_on_host();
-  const Index sharers = ranks_sharing_memory();
-  return {has_gpu, world_.min(has_gpu ? usable_gpu_memory(backend_->memory_available(), sharers) : 0),
-          world_.min(usable_host_memory(host_memory_available(), node_.size())),
+  const HardwareSharers ranks = sharers();
+  return {has_gpu, world_.min(has_gpu ? usable_gpu_memory(backend_->memory_available(), ranks.on_memory) : 0),
+          world_.min(usable_host_memory(host_memory_available(), ranks.on_node)),
           world_.max(Index{node_.size()})};
 }
 
@@ -174,6 +175,14 @@ void Session::require_memory(Index bytes) const {
           format_bytes(needed), on_host ? "node" : "GPU", format_bytes(available), on_host ? "node" : "GPU");
     }
   });
+}
+
+void Session::begin_next_scan() {
+  since_start_ = {};
+  profile_.clear();
+  files_.clear();
+  statistics_ = {};
+  allow_waits_of(0);
 }
 
 void Session::report() {

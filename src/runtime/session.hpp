@@ -10,11 +10,18 @@
 
 namespace strata::internal {
 
+/// How many ranks share a rank's hardware, in all of a job.
+struct HardwareSharers {
+  Index on_node = 1;
+  Index on_memory = 1;  ///< the GPU's, or else the node's
+};
+
 /// What differs between the command line and the library.
 struct FrontEnd {
   Log log;                      ///< only rank 0 uses it
   std::optional<int> device{};  ///< the GPU; by default each rank of a node takes the next one
   bool is_command = false;      ///< whether Strata is the program, so that the user chose its launcher
+  std::optional<HardwareSharers> sharers{};  ///< if the session's ranks are only some of the job's
 };
 
 /// Every method is collective, apart from the accessors.
@@ -24,6 +31,9 @@ class Session {
   Session(const Communicator& world, RunConfig run, const FrontEnd& front_end);
 
   const Communicator& world() const { return world_; }
+  /// Those of the session's ranks that are on this node.
+  const Communicator& node() const { return node_; }
+  bool is_command() const { return is_command_; }
   const RunConfig& run_config() const { return run_; }
   const Log& log() const { return log_; }
   Profile& profile() { return profile_; }
@@ -44,6 +54,9 @@ class Session {
 
   /// How many ranks draw on the same memory as this one: its GPU's, or else its node's.
   Index ranks_sharing_memory() const { return memory_sharers().size(); }
+  HardwareSharers sharers() const {
+    return sharers_ ? *sharers_ : HardwareSharers{node_.size(), ranks_sharing_memory()};
+  }
   void describe_backend() const;
   TransportKind choose_transport() const;
 
@@ -55,6 +68,9 @@ class Session {
 
   /// Refuses the job unless every rank can have its `bytes` of compute memory.
   void require_memory(Index bytes) const;
+
+  /// Starts the timers and the list of files anew, for another scan.
+  void begin_next_scan();
 
   /// Logs the time of each phase, the peak memory and the traffic, each for the rank that needed most.
   void report();
@@ -68,6 +84,7 @@ class Session {
   Communicator node_;
   RunConfig run_;
   bool is_command_;
+  std::optional<HardwareSharers> sharers_;
   Log log_;
   Profile profile_;
   std::unique_ptr<Backend> backend_;

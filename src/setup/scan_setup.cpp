@@ -123,13 +123,21 @@ ScanSource source_of(const Config& request) {
   const auto array_in = [](const std::optional<ImageSource>& images) {
     return images ? images->array : nullptr;
   };
-  return {scan.source.value().name, scan.dataset,
-          scan.key_dataset,         scan.angle_dataset,
-          name_in(scan.flats),      name_in(scan.darks),
-          scan.sinograms,           !request.geometry.angles && !request.geometry.vectors,
-          array_in(scan.source),    array_in(scan.flats),
-          array_in(scan.darks),     orientation_of(scan),
-          layout_of(scan.raw),      scan.ignore_recorded};
+  return {scan.source.value().name,
+          scan.dataset,
+          scan.key_dataset,
+          scan.angle_dataset,
+          name_in(scan.flats),
+          name_in(scan.darks),
+          scan.sinograms,
+          !request.geometry.angles && !request.geometry.vectors,
+          array_in(scan.source),
+          array_in(scan.flats),
+          array_in(scan.darks),
+          orientation_of(scan),
+          layout_of(scan.raw),
+          scan.ignore_recorded,
+          scan.step};
 }
 
 Scan open_scan(const Config& request) {

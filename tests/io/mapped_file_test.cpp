@@ -19,7 +19,7 @@ TEST(MappedFile, WritesPiecesAtAnyOffset) {
   EXPECT_FALSE(MappedFile::suits(file, 4096));
   ASSERT_TRUE(MappedFile::suits(file, count_of(bytes)));
   MappedFile mapped(file, count_of(bytes));
-  mapped.make_pages(true);
+  mapped.make_pages();
   for_each_piece({0, count_of(bytes)}, 7'000'003,
                  [&](Range piece) { mapped.write(piece.first, bytes.subspan(piece.first, piece.size())); });
   std::vector<float> stored(values.size());

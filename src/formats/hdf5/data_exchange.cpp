@@ -12,15 +12,16 @@ namespace {
 
 /// Opens the flats or the darks at `path`, or returns null. Without an `axes` attribute of their own, they
 /// are stored either in the projections' axis order or as a plain stack of images.
-Frames exchange_references(const hdf5::Reader& file, const std::string& path, AxisOrder order, Scan& scan) {
+Frames exchange_references(const hdf5::Reader& file, const std::string& path, AxisOrder order,
+                           std::optional<Index> step, Scan& scan) {
   if (!file.has(path)) return nullptr;
   if (const auto obstacle = file.obstacle_to(path)) {
     scan.obstacle = scan.obstacle.value_or(*obstacle);
     return nullptr;
   }
-  Frames frames = images_at(file, path, order);
+  Frames frames = images_at(file, path, order, step);
   if (frames->extent.rows != scan.extent().rows || frames->extent.columns != scan.extent().columns)
-    frames = images_at(file, path);
+    frames = images_at(file, path, {0, 1, 2}, step);
   return frames->extent.planes == 0 ? nullptr : frames;
 }
 
@@ -118,11 +119,12 @@ Scan read_data_exchange(const hdf5::Reader& file, const ScanSource& source) {
   }
   open_images(file, path, source, count_of(spec.angles), scan);
   if (scan.extent().size() == 0) return scan;
+  spec.angles = of_step(std::move(spec.angles), source.step, scan.extent().planes);
   const AxisOrder order = source.sinograms ? kSinogramOrder : axis_order(file, path, {0, 1, 2});
   if (const Frames flats =
-          source.flats ? nullptr : exchange_references(file, beside(kFlatsPath), order, scan))
+          source.flats ? nullptr : exchange_references(file, beside(kFlatsPath), order, source.step, scan))
     scan.flats = {{flats}};
-  if (!source.darks) scan.darks = exchange_references(file, beside(kDarksPath), order, scan);
+  if (!source.darks) scan.darks = exchange_references(file, beside(kDarksPath), order, source.step, scan);
   if (source.wants_angles && spec.angles.empty() && spec.vectors.empty()) {
     find_planned_angles(file, scan);
     if (spec.angles.empty() && !source.dataset) assume_half_turn(scan);

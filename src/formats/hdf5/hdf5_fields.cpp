@@ -48,7 +48,8 @@ AxisOrder axis_order(const hdf5::Reader& file, const std::string& path, AxisOrde
   std::ranges::replace_if(
       axes, [](char letter) { return letter == ':' || letter == ','; }, ' ');
   std::istringstream words(axes);
-  const std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
+  std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
+  if (names.size() == 4) names.erase(names.begin());
   if (names.size() != 3) return usual;
   const auto is_angle = [](const std::string& name) {
     return name.starts_with("theta") || name.find("angle") != std::string::npos;
@@ -66,9 +67,11 @@ AxisOrder axis_order(const hdf5::Reader& file, const std::string& path, AxisOrde
       file.name(), axes);
 }
 
-Frames images_at(const hdf5::Reader& file, const std::string& path, AxisOrder usual) {
+Frames images_at(const hdf5::Reader& file, const std::string& path, AxisOrder usual,
+                 std::optional<Index> step) {
   if (const auto obstacle = file.obstacle_to(path)) throw InputError("{}", *obstacle);
   hdf5::Dataset dataset = file.dataset(path);
+  if (step && dataset.shape().size() == 4) dataset.select_step(*step);
   const bool is_stack = dataset.shape().size() == 3;
   const Frames stored = hdf5_frames(std::move(dataset));
   return is_stack ? reordered(stored, axis_order(file, path, usual)) : stored;
@@ -82,6 +85,14 @@ void open_images(const hdf5::Reader& file, const std::string& path, const ScanSo
     return;
   }
   hdf5::Dataset dataset = file.dataset(path);
+  if (source.step) dataset.select_step(*source.step);
+  if (dataset.shape().size() == 4) {
+    throw InputError(
+        "{} has 4 dimensions, and so is taken as a series of {} scans. Choose one with <<step>>, or "
+        "reconstruct all "
+        "with {{name}} in <<output>>",
+        dataset.label(), dataset.shape().front());
+  }
   if (dataset.shape().size() != 3 && !source.sinograms) {
     throw InputError(
         "{} has {} dimensions. Store it as [view][row][column], or give <<sinograms>> for one sinogram",
@@ -90,6 +101,13 @@ void open_images(const hdf5::Reader& file, const std::string& path, const ScanSo
   scan.projections = reordered(hdf5_frames(std::move(dataset)),
                                source.sinograms ? kSinogramOrder : axis_order(file, path, {0, 1, 2}));
   validate_scan_extent(scan.extent());
+}
+
+std::vector<double> of_step(std::vector<double> all, std::optional<Index> step, Index count) {
+  if (!step || count_of(all) % greater<Index>(count, 1) != 0 ||
+      count_of(all) / greater<Index>(count, 1) <= *step)
+    return all;
+  return {all.begin() + *step * count, all.begin() + (*step + 1) * count};
 }
 
 std::vector<double> in_degrees(const hdf5::Reader& file, const std::string& path, std::vector<double> angles,

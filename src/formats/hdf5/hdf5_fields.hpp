@@ -8,8 +8,9 @@
 namespace strata::internal {
 
 /// The images at `path` as [frame][row][column]. Their stored order is taken from the dataset's `axes`
-/// attribute, or else is `usual`.
-Frames images_at(const hdf5::Reader& file, const std::string& path, AxisOrder usual = {0, 1, 2});
+/// attribute, or else is `usual`. Of a 4D dataset, they are those of `step`.
+Frames images_at(const hdf5::Reader& file, const std::string& path, AxisOrder usual = {0, 1, 2},
+                 std::optional<Index> step = std::nullopt);
 
 AxisOrder axis_order(const hdf5::Reader& file, const std::string& path, AxisOrder usual);
 
@@ -17,6 +18,10 @@ AxisOrder axis_order(const hdf5::Reader& file, const std::string& path, AxisOrde
 /// read, if so. `count` is the number of images to assume if the dataset itself cannot be opened.
 void open_images(const hdf5::Reader& file, const std::string& path, const ScanSource& source, Index count,
                  Scan& scan);
+
+/// Beside 4D images, which have `count` frames in each step, `all` may be one list for all steps, or a list
+/// for each. That of `step` is then returned.
+std::vector<double> of_step(std::vector<double> all, std::optional<Index> step, Index count);
 
 /// Converts `angles`, which were read from the dataset at `path`, to degrees by that dataset's unit.
 std::vector<double> in_degrees(const hdf5::Reader& file, const std::string& path, std::vector<double> angles,

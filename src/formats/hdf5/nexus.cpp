@@ -78,8 +78,10 @@ std::optional<NexusDetector> chosen_detector(const hdf5::Reader& file, const Sca
     return source.key_dataset ? std::optional(NexusDetector{parent_of(path), parent_of(path)}) : std::nullopt;
   }
   if (detectors.size() > 1) {
-    throw InputError("{} holds {} scans. Choose one, as with <<dataset={}/data>> or {}/data", file.name(),
-                     detectors.size(), detectors[0].group, detectors[1].group);
+    throw InputError(
+        "{} holds {} scans. Choose one, as with <<dataset={}/data>> or {}/data, or reconstruct all with "
+        "{{name}} in <<output>>",
+        file.name(), detectors.size(), detectors[0].group, detectors[1].group);
   }
   if (detectors.empty() && source.key_dataset)
     throw InputError("<<key-dataset>> does not say where the images of {} are. Give <<dataset>> too",
@@ -172,6 +174,12 @@ void find_nexus_geometry(const hdf5::Reader& file, const NexusDetector& detector
 
 }  // namespace
 
+std::vector<std::string> nexus_image_paths(const hdf5::Reader& file) {
+  std::vector<std::string> paths;
+  for (const NexusDetector& detector : detectors_of(file)) paths.push_back(detector.group + "/data");
+  return paths;
+}
+
 std::optional<Scan> read_nexus(const hdf5::Reader& file, const ScanSource& source) {
   const auto detector = chosen_detector(file, source);
   if (!detector) return std::nullopt;
@@ -182,6 +190,7 @@ std::optional<Scan> read_nexus(const hdf5::Reader& file, const ScanSource& sourc
   const bool names_images = source.dataset && !file.is_group(*source.dataset);
   open_images(file, names_images ? *source.dataset : detector->group + "/data", source, count_of(keys), scan);
   const Index frames = scan.extent().planes;
+  keys = of_step(std::move(keys), source.step, frames);
   if (keys.empty()) keys.resize(frames, kProjection);
   if (count_of(keys) != frames) {
     throw InputError("{} has {}, but there are {}. Name the keys that belong to it with <<key-dataset>>",
@@ -196,7 +205,7 @@ std::optional<Scan> read_nexus(const hdf5::Reader& file, const ScanSource& sourc
   const auto path = source.angle_dataset ? source.angle_dataset : angle_path(file, *detector);
   if (!path || !source.wants_angles) return scan;
   const hdf5::Dataset dataset = file.dataset(*path);
-  std::vector<double> angles = dataset.read_all();
+  std::vector<double> angles = of_step(dataset.read_all(), source.step, frames);
   if (count_of(angles) == frames) {
     for (std::size_t view = 0; view < views.size(); ++view) angles[view] = angles[views[view]];
     angles.resize(views.size());

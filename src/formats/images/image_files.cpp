@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "core/threads.hpp"
 #include "formats/images/raw_frames.hpp"
 #include "formats/images/tiff_frames.hpp"
 #include "geometry/validate.hpp"
@@ -43,9 +42,8 @@ class SeriesFrames final : public FrameStack {
   }
 
   void read(Range frames, Range rows, Samples to) const override {
-    constexpr Index kCostOfOpening = Index{1} << 17;  // opening a file counts as reading this many bytes
     const Index count = rows.size() * extent.columns;
-    parallel_for_ranges(frames.size(), bytes_of<float>(count) + kCostOfOpening, [&](Range share) {
+    for_each_share_of_files(*this, frames.size(), count, [&](Range share) {
       for (Range left = share.shifted(frames.first); !left.empty();) {
         const Index file = std::ranges::upper_bound(starts_, left.first) - starts_.begin() - 1;
         const Range some = intersection(left, {starts_[file], starts_[file + 1]});

@@ -43,8 +43,11 @@ class PngReader {
     constexpr Index kMostPixelsInAByte = Index{8} * 1100;
     if (extent.size() > kMostPixelsInAByte * static_cast<Index>(std::filesystem::file_size(name_)))
       throw InputError("{} is cut short or damaged. Give a complete file", name_);
-    return {
-        name_, extent, extent, {SampleKind::unsigned_integer, png_get_bit_depth(state_.png, state_.info)}};
+    return {name_,
+            extent,
+            extent,
+            {SampleKind::unsigned_integer, png_get_bit_depth(state_.png, state_.info)},
+            true};
   }
 
   template <class T>

@@ -26,8 +26,7 @@ class RawFrames final : public FrameStack {
         const Index plane = frames.first + frame;
         file_.read(storage_.offset + plane * storage_.gap + extent.offset(plane, rows.first, 0) * size,
                    bytes);
-        for (auto sample = bytes.begin(); storage_.swapped && sample != bytes.end(); sample += size)
-          std::reverse(sample, sample + size);
+        if (storage_.swapped) swap_bytes(bytes, size);
         convert_samples(type, bytes.data(), count, advanced(to, frame * count));
       }
     });

@@ -1,20 +1,12 @@
 #include "formats/images/samples.hpp"
 
-#include <cmath>
+#include <algorithm>
 #include <cstring>
+
+#include "core/half.hpp"
 
 namespace strata::internal {
 namespace {
-
-/// IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction.
-float from_half(std::uint16_t bits) {
-  const int exponent = (bits >> 10) & 31;
-  const auto fraction = static_cast<float>(bits & 1023);
-  const float size = exponent == 0    ? std::ldexp(fraction, -24)
-                     : exponent == 31 ? NAN
-                                      : std::ldexp(1024 + fraction, exponent - 25);
-  return (bits >> 15) != 0 ? -size : size;
-}
 
 template <class Stored, class T>
 void convert_from(const std::byte* from, Index count, T* to) {
@@ -66,12 +58,24 @@ void convert_to(SampleType type, const std::byte* from, Index count, T* to) {
 
 }  // namespace
 
+SampleType sample_type(VoxelType type) {
+  return {type.kind == 'f'   ? SampleKind::floating
+          : type.kind == 'i' ? SampleKind::signed_integer
+                             : SampleKind::unsigned_integer,
+          type.bits};
+}
+
 bool is_convertible(SampleType type) {
   const Index bits = type.bits;
   // Samples of 24 bits are refused: libtiff puts them in this machine's byte order, so unpack() would read
   // them backwards.
   return bits == 16 || bits == 32 || bits == 64 || (bits == 8 && type.kind != SampleKind::floating) ||
          (type.kind == SampleKind::unsigned_integer && bits >= 1 && bits < 32 && bits != 24);
+}
+
+void swap_bytes(std::span<std::byte> samples, Index size) {
+  for (auto sample = samples.begin(); sample != samples.end(); sample += size)
+    std::reverse(sample, sample + size);
 }
 
 void convert_samples(SampleType type, const std::byte* from, Index count, Samples to) {

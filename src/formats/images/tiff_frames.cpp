@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
-#include "core/threads.hpp"
 #include "formats/images/raw_frames.hpp"
 #include "formats/images/samples.hpp"
 #include "geometry/validate.hpp"
@@ -32,6 +31,7 @@ FrameMetadata facts_of_page(const Tiff& tiff) {
                      tiff.name());
   }
   validate_scan_extent(facts.extent);
+  facts.is_compressed = tiff.tag<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE;
   facts.chunk = TIFFIsTiled(tiff.get()) != 0
                     ? Extent{1, size(TIFFTAG_TILELENGTH), size(TIFFTAG_TILEWIDTH)}
                     : Extent{1, lesser(size(TIFFTAG_ROWSPERSTRIP), facts.extent.rows), facts.extent.columns};
@@ -94,8 +94,7 @@ class TiffFrames final : public FrameStack {
 
   void read(Range frames, Range rows, Samples to) const override {
     const Index count = rows.size() * extent.columns;
-    constexpr Index kCostOfOpening = Index{1} << 17;  // opening a file counts as reading this many bytes
-    parallel_for_ranges(frames.size(), bytes_of<float>(count) + kCostOfOpening, [&](Range share) {
+    for_each_share_of_files(*this, frames.size(), count, [&](Range share) {
       for (Index frame = share.first; frame < share.end; ++frame)
         read_page(pages_[frames.first + frame], rows, advanced(to, frame * count));
     });
@@ -104,7 +103,7 @@ class TiffFrames final : public FrameStack {
  private:
   void read_page(Page page, Range rows, Samples to) const {
     const std::filesystem::path& file = files_[page.file];
-    const Tiff tiff = page.directory == 0 ? Tiff(file, Tiff::Mode::read) : Tiff(file, page.directory);
+    const Tiff tiff = page.directory == 0 ? Tiff(file) : Tiff(file, page.directory);
     if (page.directory == 0 && TIFFLastDirectory(tiff.get()) == 0 && pages_of(tiff, 0).size() > 1) {
       throw InputError("{} has several pages, and {} one. Keep only one scan's images together", tiff.name(),
                        files_.front().string());
@@ -138,7 +137,7 @@ Index imagej_image_count(const Tiff& tiff) {
 
 Frames tiff_frames(const Paths& files) {
   for (const std::filesystem::path& file : files) note_input(file, InputKind::pixels);
-  const Tiff first(files.at(0), Tiff::Mode::read);
+  const Tiff first(files.at(0));
   std::vector<Page> pages = pages_of(first, 0);
   FrameMetadata facts = facts_of_page(first);
   const bool single_pages = pages.size() == 1;
@@ -150,8 +149,7 @@ Frames tiff_frames(const Paths& files) {
                       TIFFIsByteSwapped(first.get()) != 0);
   }
   for (Index file = 1; file < count_of(files); ++file) {
-    const auto more =
-        single_pages ? std::vector{Page{file, 0}} : pages_of({files[file], Tiff::Mode::read}, file);
+    const auto more = single_pages ? std::vector{Page{file, 0}} : pages_of(Tiff(files[file]), file);
     pages.insert(pages.end(), more.begin(), more.end());
   }
   facts.extent.planes = count_of(pages);

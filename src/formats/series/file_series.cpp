@@ -16,17 +16,6 @@ namespace {
 
 using std::filesystem::path;
 
-/// The name in lower case with each run of digits padded to one length, so that such keys sort by value.
-std::string natural_key(const std::string& name) {
-  std::string key;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t end = std::min(name.find_first_not_of(kDigits, at), name.size());
-    key += end > at ? fmt::format("{:0>24}", name.substr(at, end - at)) : name.substr(at, 1);
-    at = std::max(end, at + 1);
-  }
-  return lower_case(key);
-}
-
 std::vector<path> entries_of(const path& folder, bool folders) {
   std::vector<std::pair<std::string, path>> keyed;
   for (const auto& entry : std::filesystem::directory_iterator(folder.empty() ? "." : folder)) {
@@ -104,6 +93,16 @@ FileList arranged(FileList files, const path& where, Diagnostics& diagnostics) {
 
 }  // namespace
 
+std::string natural_key(const std::string& name) {
+  std::string key;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t end = std::min(name.find_first_not_of(kDigits, at), name.size());
+    key += end > at ? fmt::format("{:0>24}", name.substr(at, end - at)) : name.substr(at, 1);
+    at = std::max(end, at + 1);
+  }
+  return lower_case(key);
+}
+
 bool is_pattern(const path& name) {
   const std::string text = name.filename().string();
   const bool has_set = text.find(']', text.find('[')) != std::string::npos;
@@ -143,8 +142,9 @@ FileList image_files_at(const path& where, bool takes_raw, Diagnostics& diagnost
   if (kind == FileKind::unknown) refuse_format(all.front());
   if (is_image_kind(kind)) return arranged(all, where, diagnostics);
   throw InputError(
-      "{} matches {} files, such as {}, and a pattern is only for a series of images. Give one file, or join "
-      "them into one",
+      "{} matches {} files, such as {}, and a pattern is one scan only if it is of images. Give one file, or "
+      "reconstruct "
+      "each with {{name}} in <<output>>",
       where.string(), name_of(kind), all.front().filename().string());
 }
 

@@ -11,6 +11,9 @@
 
 namespace strata::internal {
 
+/// The name in lower case with each run of digits padded to one length, so that such keys sort by value.
+std::string natural_key(const std::string& name);
+
 /// Whether `path` is a pattern: its file name holds a wildcard, and no file has that very name.
 bool is_pattern(const std::filesystem::path& path);
 

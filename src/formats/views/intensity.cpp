@@ -81,8 +81,9 @@ class ShiftedFrames final : public FrameStack {
               static_cast<float>(scan.open_beam.value_or(kAnyBeam))) {}
 
   void read(Range frames, Range rows, Samples to) const override {
-    for (Index frame = frames.first; frame < frames.end; ++frame)
-      read_frame(frame, rows, std::get<float*>(to) + (frame - frames.first) * rows.size() * extent.columns);
+    for_each_part(*this, frames.size(), [&](Index i) {
+      read_frame(frames.first + i, rows, std::get<float*>(to) + i * rows.size() * extent.columns);
+    });
   }
 
  private:

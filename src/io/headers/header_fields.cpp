@@ -165,8 +165,8 @@ void set_grid(VolumeHeader& header, const Placement& placement, const HeaderFiel
   if (header.is_own) {
     grid = {{}, {}, notes.text("length_units"), notes.text("units"), notes.text(kRunKey)};
     if (header.type.kind != 'f') {
-      header.lowest = notes.number("c0", header.lowest);
-      header.step = notes.number("c1", header.step);
+      header.lowest = notes.number(kLowestKey, header.lowest);
+      header.step = notes.number(kStepKey, header.step);
     }
   }
   const double voxel = cubic_voxel(notes.file(), header.extent, placement.steps);
@@ -200,9 +200,9 @@ Notes notes_of(const HeaderContents& contents) {
   if (facts.run) notes.emplace_back(kRunKey, *facts.run);
   notes.emplace_back("length_units", as_word(facts.length_unit));
   if (!facts.value_unit.empty()) notes.emplace_back("units", as_word(facts.value_unit));
-  if (contents.bits == 32) return notes;
-  notes.emplace_back("c0", fmt::format("{}", facts.lowest));
-  notes.emplace_back("c1", fmt::format("{}", code_step(facts, contents.bits)));
+  if (contents.has_floats()) return notes;
+  notes.emplace_back(kLowestKey, fmt::format("{}", facts.lowest));
+  notes.emplace_back(kStepKey, fmt::format("{}", facts.coding.step));
   return notes;
 }
 

@@ -55,13 +55,14 @@ std::string make_metaimage(const HeaderContents& contents) {
       "CompressedData = False\nTransformMatrix = 1 0 0 0 1 0 0 0 1\nOffset = {1}\n"
       "AnatomicalOrientation = RAI\nElementSpacing = {2} {2} {2}\nDimSize = {3} {4} {5}\n",
       joined(notes_of(contents)), spaced(grid.position({})), grid.voxel, grid.nx, grid.ny, grid.nz);
-  if (contents.bits != 32) {
+  if (!contents.has_floats()) {
     text += fmt::format("ElementToIntensityFunctionSlope = {}\nElementToIntensityFunctionOffset = {}\n",
-                        code_step(facts, contents.bits), facts.lowest);
+                        facts.coding.step, facts.lowest);
   }
-  return text + fmt::format("ElementType = {}\nElementDataFile = {}\n",
-                            name_of_type(metaimage_types(), contents.type()),
-                            contents.data_name.empty() ? "LOCAL" : plain_data_name(contents));
+  text += fmt::format("ElementType = {}\nElementDataFile = {}\n",
+                      name_of_type(metaimage_types(), contents.type()),
+                      contents.data_name.empty() ? "LOCAL" : plain_data_name(contents));
+  return text.insert(text.find("\nComment"), contents.blanks_after(text.size()));
 }
 
 VolumeHeader read_metaimage(const std::filesystem::path& path) {

@@ -121,15 +121,15 @@ std::string make_nifti(const HeaderContents& contents) {
   const Grid& grid = facts.grid;
   const double voxel = grid.voxel;
   const Vec3 first = between_ras_and_lps(grid.position({}));
-  const bool is_float = contents.bits == 32;
+  const bool is_float = contents.has_floats();
   std::string bytes(kDataOffset, '\0');
   put<std::int32_t>(bytes, 0, {kNiftiBytes});
   put<std::int16_t, Index>(bytes, kDim, {3, grid.nx, grid.ny, grid.nz, 1, 1, 1, 1});
   put<std::int16_t>(bytes, kDatatype, {name_of_type(nifti_types(), contents.type())});
-  put<std::int16_t>(bytes, kBitpix, {contents.bits});
+  put<std::int16_t>(bytes, kBitpix, {contents.type().bits});
   put<float, double>(bytes, kPixdim, {1, voxel, voxel, voxel});
   put<float>(bytes, kVoxOffset, {kDataOffset});
-  put<float>(bytes, kSclSlope, {is_float ? 1 : code_step(facts, contents.bits)});
+  put<float>(bytes, kSclSlope, {is_float ? 1 : facts.coding.step});
   put<float>(bytes, kSclInter, {is_float ? 0 : facts.lowest});
   put<std::uint8_t>(bytes, kXyztUnits, {facts.length_unit == "mm" ? kMillimetres : 0});
   put<std::int16_t>(bytes, kQformCode, {kScannerCoordinates});
@@ -138,7 +138,9 @@ std::string make_nifti(const HeaderContents& contents) {
   put<float>(bytes, kQoffset, {first.x, first.y, first.z});
   put<float, double>(bytes, kSrow, {-voxel, 0, 0, first.x, 0, -voxel, 0, first.y, 0, 0, voxel, first.z});
   // The header has its own fields for the integers' calibration, and room for only the first notes.
-  Notes notes = notes_of({facts, 32, ""});
+  VolumeMetadata uncalibrated = facts;
+  uncalibrated.coding = {};
+  Notes notes = notes_of({uncalibrated, ""});
   while (joined(notes).size() >= kDescriptionBytes) notes.pop_back();
   joined(notes).copy(&bytes[kDescrip], kDescriptionBytes);
   kNiftiMagic.copy(&bytes[kMagicOffset], kNiftiMagic.size());

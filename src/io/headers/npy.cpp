@@ -46,6 +46,7 @@ std::string make_npy(const HeaderContents& contents) {
       "origin={},{},{}",
       name_of_type(npy_types(), contents.type()), grid.nz, grid.ny, grid.nx, joined(notes_of(contents)),
       grid.voxel, grid.origin.x, grid.origin.y, grid.origin.z);
+  text += contents.blanks_after(kLengthOffset + 2 + text.size() + 1);
   text.append(kAlignment - 1 - (kLengthOffset + 2 + text.size()) % kAlignment, ' ').push_back('\n');
   const std::string version_and_length{1, 0, static_cast<char>(text.size() % 256),
                                        static_cast<char>(text.size() / 256)};

@@ -79,9 +79,12 @@ std::string make_nrrd(const HeaderContents& contents) {
       first.z);
   if (facts.length_unit == "mm") text += "space units: \"mm\" \"mm\" \"mm\"\n";
   for (const auto& [key, value] : notes_of(contents)) text += fmt::format("{}:={}\n", key, value);
-  if (const std::string settings = escaped(facts.settings); count_of(settings) < kLongestHeader / 2)
-    text += fmt::format("strata_settings:={}\n", settings);
-  return text + '\n';
+  constexpr std::string_view kEnd = "# \n\n";
+  const std::string settings = fmt::format("strata_settings:={}\n", escaped(facts.settings));
+  if (count_of(settings) < kLongestHeader / 2 &&
+      (contents.length == 0 || count_of(text) + count_of(settings) + count_of(kEnd) <= contents.length))
+    text += settings;
+  return text + "# " + contents.blanks_after(text.size() + kEnd.size()) + "\n\n";
 }
 
 VolumeHeader read_nrrd(const std::filesystem::path& path) {

@@ -22,18 +22,18 @@ VoxelType type_in(const HeaderFields& fields) {
 std::string make_vgi(const HeaderContents& contents) {
   const VolumeMetadata& facts = contents.facts;
   const Grid& grid = facts.grid;
-  const bool is_float = contents.bits == 32;
+  const bool is_float = contents.has_floats();
   const Vec3 size{static_cast<double>(grid.nx), static_cast<double>(grid.ny), static_cast<double>(grid.nz)};
   const char* type = is_float ? "float" : "unsigned integer";
   const std::string range = is_float ? fmt::format("{} {}", facts.lowest, facts.highest)
-                                     : fmt::format("0 {}", (Index{1} << contents.bits) - 1);
+                                     : fmt::format("0 {}", (Index{1} << contents.type().bits) - 1);
   return fmt::format(
              "{{volume1}}\n[representation]\nsize = {0}\ndatatype = {1}\ndatarange = {2}\nbitsperelement = "
              "{3}\n"
              "[file1]\nRegionOfInterestStart = 0 0 0\nRegionOfInterestEnd = {4}\nFileFormat = raw\nSize = "
              "{0}\n"
              "Name = {5}\nDatatype = {1}\ndatarange = {2}\nBitsPerElement = {3}\n",
-             spaced(size), type, range, contents.bits, spaced(size - Vec3{1, 1, 1}),
+             spaced(size), type, range, contents.type().bits, spaced(size - Vec3{1, 1, 1}),
              plain_data_name(contents)) +
          fmt::format(
              "{{volumeprimitive1}}\n[geometry]\nstatus = visible\nrelativeposition = 0 0 0\nposition = {0}\n"

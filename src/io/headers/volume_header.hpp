@@ -8,14 +8,6 @@
 
 namespace strata::internal {
 
-/// The type of a stored voxel. `kind` is 'u' or 'i' for an unsigned or signed integer, or 'f' for a float.
-struct VoxelType {
-  char kind = 'f';
-  Index bits = 32;
-
-  bool operator==(const VoxelType&) const = default;
-};
-
 /// What a header says of its volume.
 struct VolumeHeader {
   Extent extent;
@@ -32,13 +24,21 @@ struct VolumeHeader {
   Index voxel_bytes() const { return extent.size() * (type.bits / 8); }
 };
 
-/// What a new header is to say. Samples of 32 `bits` are floats, and others are unsigned integers.
+/// What a new header is to say.
 struct HeaderContents {
   const VolumeMetadata& facts;
-  Index bits;
   std::string data_name;  ///< of the data file beside the header; empty if the voxels follow the header
+  /// Voxels are written before their header, so a header of text is filled up with blanks to the `length`
+  /// that was left for it. That is a multiple of 64.
+  Index length = 0;
 
-  VoxelType type() const { return {bits == 32 ? 'f' : 'u', bits}; }
+  VoxelType type() const { return facts.coding.type; }
+  bool has_floats() const { return facts.coding.is_exact(); }
+  /// The blanks that make a header of `bytes` that long.
+  std::string blanks_after(std::size_t bytes) const {
+    std::string blanks(greater<Index>(length - static_cast<Index>(bytes), 0), ' ');
+    return blanks;
+  }
 };
 
 struct HeaderFormat {

@@ -88,6 +88,14 @@ void RunFiles::refuse_clashes() const {
   }
 }
 
+std::vector<fs::path> RunFiles::input_files() const {
+  std::vector<fs::path> files;
+  for (const auto& [absolute, input] : inputs_) {
+    if (input.kind == InputKind::text || input.kind == InputKind::pixels) files.push_back(absolute);
+  }
+  return files;
+}
+
 std::optional<fs::path> RunFiles::changed_input() const {
   for (const auto& [absolute, input] : inputs_) {
     if (input.kind != InputKind::pixels) continue;

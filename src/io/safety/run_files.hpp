@@ -43,6 +43,14 @@ class RunFiles {
   /// removed does not count: either it is still open, or reading it fails.
   std::optional<std::filesystem::path> changed_input() const;
 
+  /// The inputs that are files, by their absolute paths.
+  std::vector<std::filesystem::path> input_files() const;
+
+  void clear() {
+    inputs_.clear();
+    outputs_.clear();
+  }
+
  private:
   friend void note_input(const std::filesystem::path& path, InputKind kind);
 

@@ -117,6 +117,15 @@ def test_a_job_gives_the_right_volume(slurm, strata, scan, script, nodes, launch
     assert error(read("volume.h5"), strata.result(f"recon 'my scan.h5' {SIZE} --iterations 5")) < 1e-5
 
 
+def test_a_batch_gives_each_rank_whole_scans(slurm, strata, scan):
+    Path("my copy.h5").write_bytes(Path("my scan.h5").read_bytes())
+    job = slurm.submit("batch", "my *.h5", *SIZE.split(), "--iterations", "5", "-o", "out/{name}.h5")
+    assert slurm.outcome(job) == "COMPLETED"
+    assert "2 scans at a time" in log_of(job)
+    expected = strata.result(f"recon 'my scan.h5' {SIZE} --iterations 5")
+    assert all(error(read(f"out/my {name}.h5"), expected) < 1e-5 for name in ("scan", "copy"))
+
+
 @pytest.mark.parametrize("launcher", ["srun", "mpirun"])
 def test_the_doctor_examines_the_whole_allocation(slurm, launcher):
     Path("my folder").mkdir()

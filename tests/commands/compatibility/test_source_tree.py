@@ -24,6 +24,7 @@ LAYERS = [
     "src/io",
     "src/formats",
     "src/preprocess",
+    "src/stitch",
     "src/calibrate",
     "src/align",
     "src/check",
@@ -35,6 +36,7 @@ LAYERS = [
     "src/runtime",
     "src/output",
     "src/pipeline",
+    "src/batch",
     "src/api",
     "src/cli",
 ]

@@ -85,7 +85,7 @@ def test_a_file_system_without_links_preallocation_or_flags_for_renaming(strata,
 
 
 @needs_strace
-@pytest.mark.parametrize("output", ["v.h5", "v.mrc", "v.zarr"])
+@pytest.mark.parametrize("output", ["v.h5", "v.mrc", "v.tif"])
 def test_bytes_that_are_lost_where_ranks_meet_give_no_volume(strata, expected, output):
     command = strata.command(f"recon scan.h5 {QUICK} -o {output} --view-groups 1")
     status, text, _ = on_the_last_of_two_ranks(command, LOSES_A_BYTE)

@@ -61,7 +61,6 @@ def test_only_a_pyramid_of_its_own_is_replaced(strata):
     strata("filter large.h5 -o out.zarr")
     strata.refuses("filter small.h5 -o out.zarr", "exists. Give another name, or --overwrite")
     strata.refuses("filter out.zarr -o out.zarr --overwrite", "is the input")
-    strata.refuses("filter small.h5 -o new.zarr --bits 8", "only TIFF")
     strata("filter small.h5 -o out.zarr --overwrite")
     group = zarr.open_group("out.zarr", mode="r")
     assert list(group) == ["0"]
@@ -104,9 +103,10 @@ def test_damaged_and_later_pyramids_are_refused(strata):
         return lambda text: json.dumps(json.loads(text) | keys).encode()
 
     refused("0/0/0/1", lambda chunk: chunk[:-1], "cut short")
-    refused("0/.zarray", with_keys(compressor={"id": "zlib"}), "not a pyramid as")
-    refused("0/.zarray", with_keys(shape=[3, 4, -1]), "not a pyramid as")
-    refused(".zattrs", lambda text: text[:50], "not a pyramid as")
+    refused("0/.zarray", with_keys(compressor={"id": "zlib"}), "damaged")
+    refused("0/.zarray", with_keys(shape=[3, 4, -1]), "not those of one volume")
+    refused(".zattrs", lambda text: text[:50], "not a pyramid")
+    refused("0/.zarray", with_keys(shape=[3, 4, 400]), "0/0/0/2")
     refused(".zattrs", with_keys(strata={"strata_format_version": 2}), "format version 2")
 
 
@@ -115,3 +115,10 @@ def test_volumes_of_format_1_open(strata, extension):
     volume = strata.result(f"filter {ROOT}/tests/stored/format1.{extension}")
     assert np.array_equal(volume, np.arange(30).reshape(2, 3, 5))
     assert_has_its_grid()
+
+
+@pytest.mark.parametrize("name", ["format2.hdf5", "format1-halves.hdf5", "format1-sharded.zarr"])
+def test_stored_integers_halves_and_shards_open(strata, name):
+    volume = strata.result(f"filter {ROOT}/tests/stored/{name}")
+    assert abs(volume - np.arange(30).reshape(2, 3, 5)).max() < 3e-4
+    assert attributes("out.h5")["voxel_size"] == attributes(ROOT / "tests/stored/format1.hdf5")["voxel_size"]

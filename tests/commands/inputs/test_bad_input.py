@@ -98,7 +98,7 @@ def strata(strata):
         (f"{RECON} --beam-hardening 0.1", "factors of b"),
         (f"{RECON} --beam-hardening 1,x", "--beam-hardening"),
         (f"{RECON} --rings all --ring-width 4", "odd"),
-        (f"{RECON} --bits 16", "only TIFF"),
+        ("recon scan.h5 -o out.mrc --bits 16", "MRC files are written as floats"),
         ("recon scan.h5 -o out.tif --window 0 1", "--bits"),
         ("recon scan.h5 -o out.tif --bits 8 --window 1 0", "lower value first"),
         ("recon scan.h5 -o scan.h5/", "is the input"),

@@ -136,10 +136,10 @@ def test_data_exchange_in_any_order_of_axes(strata, order):
     assert_read(strata, "scan.h5", ranks=2)
 
 
-@pytest.mark.parametrize("name", ["Blosc", "LZ4", "bitshuffle"])
+@pytest.mark.parametrize("name", ["bzip2", "Blosc2"])
 def test_plugins_work_when_installed_and_are_named_when_not(strata, monkeypatch, name):
     hdf5plugin = pytest.importorskip("hdf5plugin")
-    storage = getattr(hdf5plugin, name[0].upper() + name[1:])()
+    storage = {"bzip2": hdf5plugin.BZip2, "Blosc2": hdf5plugin.Blosc2}[name]()
     write_scan("scan.h5", COUNTS, THETA, FLATS, DARKS, **storage)
     strata.refuses("recon scan.h5 -o out.h5", name, env={**os.environ, "HDF5_PLUGIN_PATH": str(Path.cwd())})
     monkeypatch.setenv("HDF5_PLUGIN_PATH", hdf5plugin.PLUGIN_PATH)

@@ -194,6 +194,9 @@ CASES = {
     "format1.mrc": (stored_volumes, "filter format1.mrc -o out.h5"),
     "format1.zarr/.zattrs": (stored_volumes, "filter format1.zarr -o out.h5"),
     "format1.zarr/0/.zarray": (stored_volumes, "filter format1.zarr -o out.h5"),
+    "format1-sharded.zarr/zarr.json": (stored_volumes, "filter format1-sharded.zarr -o out.h5"),
+    "format1-sharded.zarr/0/zarr.json": (stored_volumes, "filter format1-sharded.zarr -o out.h5"),
+    "format1-sharded.zarr/0/c/0/0/0": (stored_volumes, "filter format1-sharded.zarr -o out.h5"),
 }
 
 
@@ -205,11 +208,27 @@ def test_damaged_files(attempt, name):
         skip_without_library(name)
     assert attempt(line)
     whole = Path(name).read_bytes()
-    damage = damage_bytes if name.endswith((".tif", ".mrc", ".png", ".fits", ".txrm")) else damage_text
+    damage = damage_bytes if name.endswith((".tif", ".mrc", ".png", ".fits", ".txrm", "/0")) else damage_text
     verdicts = set()
     for seed in range(ROUNDS):
         Path(name).write_bytes(damage(whole, random.Random(f"{name} {seed}")))
         verdicts.add(attempt(line))
+    assert verdicts == {True, False}
+
+
+@pytest.mark.parametrize("name", ["LZ4", "Bitshuffle", "Blosc", "Zstd"])
+def test_damaged_chunks(attempt, name):
+    storage = getattr(pytest.importorskip("hdf5plugin"), name)()
+    write_scan("scan.h5", COUNTS, THETA, chunks=COUNTS.shape, **storage)
+    with h5py.File("scan.h5") as file:
+        chunk = file["exchange/data"].id.get_chunk_info(0)
+    whole = Path("scan.h5").read_bytes()
+    before, after = whole[: chunk.byte_offset], whole[chunk.byte_offset + chunk.size :]
+    verdicts = {attempt(f"inspect scan.h5 {BEAM}")}
+    for seed in range(ROUNDS):
+        damaged = damage_bytes(whole[len(before) :][: chunk.size], random.Random(f"{name} {seed}"))
+        Path("scan.h5").write_bytes(before + damaged[: chunk.size].ljust(chunk.size, b"\0") + after)
+        verdicts.add(attempt(f"inspect scan.h5 {BEAM}"))
     assert verdicts == {True, False}
 
 

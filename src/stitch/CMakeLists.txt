@@ -1,0 +1,1 @@
+strata_layer(stitch SOURCES blend.cpp registration.cpp USES strata_preprocess)
