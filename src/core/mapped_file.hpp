@@ -3,7 +3,8 @@
 // clear and fill them at once.
 #pragma once
 
-#include <future>
+#include <condition_variable>
+#include <thread>
 
 #include "core/mapping.hpp"
 
@@ -15,20 +16,29 @@ class MappedFile {
   static bool suits(const File& file, Index bytes);
 
   /// It keeps a reference to `file`, which is `bytes` long.
-  MappedFile(File& file, Index bytes) : file_(file), bytes_(bytes), mapping_(file, bytes) {}
+  MappedFile(File& file, Index bytes)
+      : file_(file), mapping_(file, bytes), bytes_(bytes), allocated_(bytes) {}
 
-  /// Starts allocating the file's pages in the background. One thread does that faster than several, and
-  /// writes would slow it down, so they wait for it.
+  /// Starts allocating the file's pages in the background, from the first on. One thread does that faster
+  /// than several. It and the writes would slow each other down, so it pauses for them, and they wait for
+  /// their own pages.
   void make_pages();
 
   /// Several threads may write at once.
   void write(Index offset, std::span<const std::byte> bytes);
 
  private:
+  void allocate(const std::stop_token& stop);
+  void copy(Index offset, std::span<const std::byte> bytes);
+
   File& file_;
-  Index bytes_;
   Mapping mapping_;
-  std::shared_future<void> making_pages_;
+  Index bytes_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  Index allocated_;  ///< the bytes that may be written
+  Index writers_ = 0;
+  std::jthread allocator_;
 };
 
 }  // namespace strata::internal

@@ -32,7 +32,7 @@ class ChunkedFrames final : public FrameStack {
       }
     };
     const Index tasks = divide_up(chunks.size(), each);
-    const Index that_fit = greater<Index>(kMostBytesAtOnce / chunk_bytes(), 1);
+    const auto that_fit = greater<Index>(kMostBytesAtOnce / chunk_bytes(), 1);
     for_each_piece({0, tasks}, that_fit < host_threads() ? that_fit : tasks, [&](Range some) {
       parallel_for_each(some.size(), [&](Index task) { read_task(some.first + task); });
     });

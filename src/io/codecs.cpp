@@ -167,12 +167,13 @@ bool can_decode(const Codecs& codecs) {
 
 bool decode(const Codecs& codecs, Index plain_bytes, ChunkBuffers& buffers) {
   constexpr Index kChecksumBytes = 4;
-  for (auto step = codecs.rbegin(); step != codecs.rend(); ++step) {
-    if (step->codec == Codec::checksum) {
+  for (Index number = count_of(codecs) - 1; number >= 0; --number) {
+    const CodecStep& step = codecs[number];
+    if (step.codec == Codec::checksum) {
       buffers.data.resize(greater<Index>(count_of(buffers.data.bytes()) - kChecksumBytes, 0));
       continue;
     }
-    if (!decode_step(*step, buffers.data.bytes(), buffers.spare.resize(plain_bytes))) return false;
+    if (!decode_step(step, buffers.data.bytes(), buffers.spare.resize(plain_bytes))) return false;
     std::swap(buffers.data, buffers.spare);
   }
   return count_of(buffers.data.bytes()) == plain_bytes;

@@ -172,7 +172,7 @@ bool Dataset::is_written(Index plane, Range rows) const {
   if (sides.empty()) return !may_have_holes();
   // Detectors write whole frames, so it is enough to check one chunk of the frame.
   const Extent piece = chunk();
-  const Index steps = greater<Index>(sides.front(), 1);
+  const auto steps = greater<Index>(sides.front(), 1);
   return chunk_bytes(coordinates(
              step_.value_or(0) / steps * steps,
              {plane / piece.planes * piece.planes, (rows.end - 1) / piece.rows * piece.rows, 0})) > 0;

@@ -94,6 +94,7 @@ void Picture::save_png(const Destination& destination) const {
   image.width = static_cast<png_uint_32>(width_);
   image.height = static_cast<png_uint_32>(height_);
   image.format = PNG_FORMAT_GRAY;
+  image.flags = PNG_IMAGE_FLAG_FAST;  // thorough compression takes longer than a small scan's FBP
   png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::vector<std::byte> bytes(length);
   if (png_image_write_to_memory(&image, bytes.data(), &length, 0, pixels_.data(), 0, nullptr) == 0)

@@ -58,7 +58,7 @@ VolumeExport::VolumeExport(RunOutputs& outputs, const Config& settings, Extent v
   wants_survey_ = delivery.may_be_surveyed && (needs_extremes || config_.half);
   writer_ = make_writer({outputs, settings, volume, coding_.type, later_numbers, delivery.steps});
   const Index slice_bytes = bytes_of<float>(volume.plane_size());
-  const Index wanted =
+  const auto wanted =
       greater<Index>(kBatchBytes / slice_bytes, writer_->takes_slices_in_parallel() ? host_threads() : 1);
   batch_slices_ = lesser(lesser(wanted, volume.planes), delivery.queue_bytes / 2 / slice_bytes);
   if ((needs_extremes && !wants_survey_) || !delivery.is_in_whole_slices) {
@@ -166,7 +166,7 @@ void VolumeExport::convert_floats() {
   constexpr Index kMostBytes = Index{1} << 27;
   const Communicator& world = session_.world();
   const Index size = extent_.plane_size();
-  const Index slices =
+  const auto slices =
       clamped<Index>(lesser(kMostBytes, delivery_.queue_bytes) / bytes_of<float>(size), 1, extent_.planes);
   choose_coding(totals_);
   if (world.size() > 1) floats_->flush();

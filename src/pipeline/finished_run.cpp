@@ -8,6 +8,7 @@ namespace strata::internal {
 void make_missing_picture(const RunOutputs& outputs) {
   const Communicator& world = outputs.session().world();
   if (world.all(world.rank() != 0 || identity_of(outputs.picture.value().path))) return;
+  world.on_rank_zero([&] { remove_leftovers(outputs.picture.value().path); });
   VolumeInput volume;
   world.collective_try([&] { volume = open_volume(outputs.result.value().path); });
   const Extent extent = volume.extent();

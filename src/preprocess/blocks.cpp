@@ -40,9 +40,14 @@ std::vector<float> mean_frame_of(const FrameStack& frames, Range rows, Index mos
 Extent block_extent(const FrameStack& frames, Extent wanted, Index margin, Index most_bytes) {
   const Extent chunk = frames.chunk;
   Index count = planes_per_piece(wanted.planes, bytes_of<float>(wanted.plane_size()), most_bytes);
-  // Each core decompresses chunks of its own.
-  if (const Index threads = host_threads(); frames.is_compressed && threads > 1 && chunk.planes == 1)
-    count = greater(count, lesser(wanted.planes, divide_up(count, threads) * threads));
+  // Each core decompresses chunks of its own, and small ones a few at a time, so that it seldom waits for the
+  // others.
+  if (const Index threads = host_threads(); frames.is_compressed && threads > 1 && chunk.planes == 1) {
+    constexpr Index kMostFramesEach = 4;
+    const auto each = clamped<Index>(
+        kLargestPieceBytes / 4 / bytes_of<float>(greater<Index>(wanted.plane_size(), 1)), 1, kMostFramesEach);
+    count = greater(count, lesser(wanted.planes, each * threads));
+  }
   Extent block{count / chunk.planes * chunk.planes, frames.extent.rows, wanted.columns};
   if (chunk.planes > count) {
     constexpr Index kLeastRows = 8;

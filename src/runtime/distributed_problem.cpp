@@ -130,20 +130,23 @@ void DistributedProblem::hand_over(const Array& volume, const TakeSlices& take,
                                    bool may_stay_on_device) const {
   Session& session = plan_.session();
   Backend& backend = session.backend();
-  const auto give = [&](Range slices, const float* values, bool on_device) {
-    const Extent extent = volume.planes(slices).extent(volume.extent().columns);
-    if (!(on_device ? all_finite(backend, values, extent) : all_finite(std::span(values, extent.size()))))
+  const auto extent_of = [&](Range slices) { return volume.planes(slices).extent(volume.extent().columns); };
+  const auto require = [](bool is_finite) {
+    if (!is_finite)
       throw RunError(
           "the volume overflowed, and is not written. Check <<values>>, and the scale of the data");
-    take(share().slab.first + slices.first, {values, extent, on_device});
   };
   session.world().collective_try([&] {
     session.profile().measure(Phase::write, [&] {
-      if (const float* resident = volume.resident(volume.planes(slices_to_write()));
-          may_stay_on_device && resident != nullptr)
-        return give(slices_to_write(), resident, true);
-      download(backend, volume, slices_to_write(), file_buffer_bytes(),
-               [&](Range slices, std::span<const float> values) { give(slices, values.data(), false); });
+      const Range own = slices_to_write();
+      const float* resident = backend.computes_on_host() ? nullptr : volume.resident(volume.planes(own));
+      if (resident != nullptr && !own.empty()) require(all_finite(backend, resident, extent_of(own)));
+      if (resident != nullptr && may_stay_on_device)
+        return take(share().slab.first + own.first, {resident, extent_of(own), true});
+      download(backend, volume, own, file_buffer_bytes(), [&](Range slices, std::span<const float> values) {
+        if (resident == nullptr) require(all_finite(values));
+        take(share().slab.first + slices.first, {values.data(), extent_of(slices), false});
+      });
     });
   });
 }

@@ -9,7 +9,7 @@ namespace strata::internal {
 namespace {
 
 constexpr double kHarmlessRoll = 0.5;  // degrees
-constexpr double kRounding = 1e-6;
+constexpr double kWeightRounding = 1e-6;
 
 [[noreturn]] void refuse(const std::string& cause) {
   throw InputError(
@@ -50,10 +50,10 @@ void require_circle(const ScanGeometry& geometry, Diagnostics& diagnostics) {
         high - low);
   }
   const double roll = largest_roll(geometry, kAxisZ);
-  if (roll > kSlightTiltDegrees + kRounding)
+  if (roll > kSlightTiltDegrees + kWeightRounding)
     refuse(fmt::format("its rows are rolled by {:.3g} degrees against the orbit, and {:g} is the most", roll,
                        kSlightTiltDegrees));
-  if (roll > kHarmlessRoll + kRounding) {
+  if (roll > kHarmlessRoll + kWeightRounding) {
     diagnostics.warn(
         "rows are filtered as they lie, {:.2g} degrees off the orbit, which shades flat ends of "
         "the object. Iterative solvers are exact",

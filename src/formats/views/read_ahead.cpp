@@ -15,7 +15,7 @@ std::jthread read_ahead(Frames frames, std::vector<Range> views, Range rows) {
       [frames = std::move(frames), views = std::move(views), rows](const std::stop_token& stop) {
         try {
           with_sample_type(frames->type, [&]<class Sample>(Sample /*kind*/) {
-            const Index band = greater<Index>(kBytesReadAhead / bytes_of<Sample>(frames->extent.columns), 1);
+            const auto band = greater<Index>(kBytesReadAhead / bytes_of<Sample>(frames->extent.columns), 1);
             std::vector<Sample> samples(lesser(band, rows.size()) * frames->extent.columns);
             for (const Range run : views) {
               for (Index view = run.first; view < run.end && !stop.stop_requested(); ++view)
