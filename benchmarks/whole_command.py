@@ -78,7 +78,9 @@ def require_cylinder(volume: Path, columns: int) -> None:
     with h5py.File(volume) as file:
         data = file["exchange/data"]
         side = data.shape[1]
-        inside = data[:: max(len(data) // 64, 1), side // 3 : -side // 3, side // 3 : -side // 3]
+        inside = data[:: max(len(data) // 16, 1), side // 3 : -side // 3, side // 3 : -side // 3].astype(
+            float
+        )
     if not np.allclose(inside.mean(axis=(1, 2)), LINE_INTEGRAL / (0.8 * columns), rtol=0.01):
         raise SystemExit(f"{volume} is wrong")
 
@@ -122,15 +124,18 @@ def time_formats(runner: Runner) -> None:
     shape = (1536, 256, 2048)
     write_scan(runner.folder / "plain.h5", *shape)
     write_scan(runner.folder / "gzip.h5", *shape, gzip=True)
+    runner.recon(*next(iter(CASES.values())))  # the first run on a machine is slower
     times = []
     for name, (scan, output, options) in CASES.items():
         times.append(runner.recon(scan, output, options))
         print(
             f"{name:<28} {times[-1]:5.2f} s {times[-1] / times[0]:5.2f}x  {runner.line('Time')}", flush=True
         )
-        small = runner.outputs / "small.h5"
-        runner.run("filter", runner.outputs / output, "-o", small, "--bin", 8)
-        require_cylinder(small, shape[2])
+        volume = runner.outputs / output
+        if output != "v.h5" or "--compress" in options:
+            volume = runner.outputs / "small.h5"
+            runner.run("filter", runner.outputs / output, "-o", volume, "--bin", 8)
+        require_cylinder(volume, shape[2])
 
 
 def write_alone(path: Path, size: int, threads: int) -> float:
