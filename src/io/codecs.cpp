@@ -1,7 +1,10 @@
 #include "io/codecs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <cstring>
+#include <functional>
 #include <utility>
 
 #include "io/compressors.hpp"
@@ -133,6 +136,32 @@ bool decode_bitshuffle(const CodecStep& step, Stored from, Plain to) {
   return copy_whole(fields.take(count_of(to) - shuffled), to.subspan(shuffled));
 }
 
+/// Castagnoli's CRC, which zlib lacks.
+std::uint32_t crc32c_of(Stored bytes) {
+  static constexpr auto kRemainders = [] {
+    constexpr std::uint32_t kReflectedPolynomial = 0x82F63B78;
+    std::array<std::uint32_t, 256> remainders{};
+    for (std::uint32_t byte = 0; byte < remainders.size(); ++byte) {
+      std::uint32_t rest = byte;
+      for (int bit = 0; bit < 8; ++bit) rest = rest >> 1U ^ (rest & 1U) * kReflectedPolynomial;
+      remainders.at(byte) = rest;
+    }
+    return remainders;
+  }();
+  std::uint32_t crc = ~0U;
+  for (const std::byte byte : bytes)
+    crc = crc >> 8U ^ kRemainders.at((crc ^ std::to_integer<std::uint32_t>(byte)) & 0xFFU);
+  return ~crc;
+}
+
+bool check_and_drop_checksum(ByteBuffer& chunk) {
+  const Stored bytes = chunk.bytes();
+  std::uint32_t stored = 0;
+  if (bytes.size() < sizeof stored) return false;
+  std::memcpy(&stored, bytes.last(sizeof stored).data(), sizeof stored);
+  return crc32c_of(chunk.resize(count_of(bytes) - Index{sizeof stored})) == stored;
+}
+
 bool decode_step(const CodecStep& step, Stored from, Plain to) {
   constexpr Index kLengthBytes = 4;
   switch (step.codec) {
@@ -159,6 +188,7 @@ bool can_decode(const Codecs& codecs) {
   const auto compressor = std::ranges::find_if(codecs, compresses);
   const auto is_checksum = [](const CodecStep& step) { return step.codec == Codec::checksum; };
   return std::all_of(compressor == codecs.end() ? compressor : compressor + 1, codecs.end(), is_checksum) &&
+         std::ranges::is_partitioned(codecs, std::not_fn(is_checksum)) &&
          std::ranges::all_of(codecs, [](const CodecStep& step) {
            return missing_library_for(step.codec) == nullptr && step.sample_bytes > 0 &&
                   step.sample_bytes <= kLargestSample;
@@ -166,11 +196,10 @@ bool can_decode(const Codecs& codecs) {
 }
 
 bool decode(const Codecs& codecs, Index plain_bytes, ChunkBuffers& buffers) {
-  constexpr Index kChecksumBytes = 4;
   for (Index number = count_of(codecs) - 1; number >= 0; --number) {
     const CodecStep& step = codecs[number];
     if (step.codec == Codec::checksum) {
-      buffers.data.resize(greater<Index>(count_of(buffers.data.bytes()) - kChecksumBytes, 0));
+      if (!check_and_drop_checksum(buffers.data)) return false;
       continue;
     }
     if (!decode_step(step, buffers.data.bytes(), buffers.spare.resize(plain_bytes))) return false;

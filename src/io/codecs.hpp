@@ -20,7 +20,7 @@ enum class Codec {
   bitshuffle,  ///< groups the samples' bits by their significance
   bitshuffle_lz4,
   bitshuffle_zstd,
-  checksum,  ///< appends four bytes, which are dropped unchecked
+  checksum,  ///< appends the CRC-32C
 };
 
 struct CodecStep {

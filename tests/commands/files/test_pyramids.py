@@ -67,7 +67,7 @@ def test_only_a_pyramid_of_its_own_is_replaced(strata):
     assert np.array_equal(group["0"][:], small)
     zarr.open_group("foreign.zarr", mode="w").attrs["note"] = "mine"
     strata.refuses("filter small.h5 -o foreign.zarr --overwrite", "not a pyramid that Strata wrote")
-    strata.refuses("filter foreign.zarr -o back.h5", "not a pyramid as Strata writes")
+    strata.refuses("filter foreign.zarr -o back.h5", "is not a pyramid. Give the folder of an OME-Zarr")
 
 
 @pytest.mark.parametrize("stored", ["v.zarr", "v.tif", "v.tif --bits 16", "v/", "v.mrc"])

@@ -262,6 +262,17 @@ def test_pyramids_that_would_give_a_wrong_volume_are_refused(strata):
     strata.refuses(line, "one channel")
 
 
+def test_a_chunk_that_fails_its_checksum_is_refused(strata):
+    volume = noise((9, 21, 30))
+    foreign_pyramid(volume, 3, compressors=[zarr.codecs.Crc32cCodec()])
+    assert np.array_equal(read_back(strata, "other.zarr"), volume)
+    chunk = Path("other.zarr/s0/c/0/0/1/1/1")
+    stored = bytearray(chunk.read_bytes())
+    stored[8] ^= 1
+    chunk.write_bytes(stored)
+    strata.refuses("filter other.zarr -o other.h5", "damaged or cut short")
+
+
 def test_a_large_file_in_memory_is_written_through_its_mapping(strata):
     volume = write_volume("in.h5", noise((55, 400, 401)))
     for name, ranks in (("v.h5", 2), ("v.tif", 1)):
