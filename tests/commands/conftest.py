@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,15 @@ def pytest_collection_modifyitems(items):
         file = os.path.relpath(item.path, folder)
         if LONG_TESTS & {file, f"{file}::{item.originalname}"}:
             item.add_marker(pytest.mark.skip(reason="a long test; STRATA_TEST_LONG=1 runs it"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_folder_for_mpirun():
+    """An mpirun that ends removes the folder that they all share, even if another is just starting in it."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        Path(folder).chmod(0o1777)
+        os.environ.update(OMPI_MCA_orte_tmpdir_base=folder)
+        yield
 
 
 @pytest.fixture
