@@ -21,7 +21,7 @@ set_source_files_properties(kokkos/kokkos_backend.cpp PROPERTIES
 
 if(STRATA_HAS_CUDA)
   strata_layer(cuda
-    SOURCES cuda/check.cpp cuda/convolution.cu cuda/cuda_backend.cpp cuda/cuda_fft.cpp cuda/pointwise.cu
+    SOURCES cuda/card.cpp cuda/check.cpp cuda/convolution.cu cuda/cuda_backend.cpp cuda/cuda_fft.cpp cuda/pointwise.cu
             cuda/projector_kinds.cpp cuda/support/half_scale.cu
             cuda/fourier/gridding_kernels.cu cuda/fourier/line_transforms.cu
             cuda/tensor/tensor_kernel.cu cuda/tensor/tensor_projector.cpp cuda/tensor/tensor_tiling.cpp

@@ -1,6 +1,6 @@
 strata_layer(mpi
-  SOURCES failure_notifier.cpp communicator.cpp decomposition.cpp distributed_operator.cpp echo_transport.cpp exchange_plan.cpp
-          grid_links.cpp mpi_transport.cpp row_exchange.cpp transport.cpp watchdog.cpp
+  SOURCES failure_notifier.cpp communicator.cpp decomposition.cpp distributed_operator.cpp echo_transport.cpp exchange.cpp
+          exchange_plan.cpp mpi_transport.cpp ownership.cpp plane_server.cpp task_order.cpp transport.cpp watchdog.cpp
   USES strata_operators MPI::MPI_CXX)
 
 if(STRATA_HAS_NCCL)

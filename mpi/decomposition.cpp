@@ -5,6 +5,7 @@
 
 #include "geometry/shadow.hpp"
 #include "geometry/subsets.hpp"
+#include "mpi/range_lists.hpp"
 
 namespace strata::internal {
 namespace {
@@ -26,15 +27,37 @@ Index most_views_in_share(Index views, Index parts) {
   return lesser(views, divide_up(views, unit * parts) * unit);
 }
 
-AdjacentSlabs adjacent_slabs(const std::vector<Index>& cuts, Index slab) {
-  const auto holder = [&](Index slice) -> std::optional<int> {
-    if (slice < cuts.front() || slice >= cuts.back()) return std::nullopt;
-    return static_cast<int>(std::ranges::upper_bound(cuts, slice) - cuts.begin() - 1);
-  };
-  return {holder(cuts[slab] - 1), holder(cuts[slab + 1])};
+std::vector<Party> ProcessGrid::merge_parties(Index number, Range slab, Index rows, Index parts,
+                                              Index step) const {
+  std::vector<Party> parties;
+  for (Index group = 0; group < view_groups; ++group) {
+    parties.push_back({rank_at(number, group),
+                       {{merged_slices(slab, group, parts, step)}, {0, rows}},
+                       {{own_slices(slab, group)}, {0, rows}}});
+  }
+  return parties;
 }
 
-std::vector<Index> Share::view_list() const {
+std::vector<Party> row_parties(std::span<const Share> shares, ProcessGrid grid, Index group) {
+  std::vector<Party> parties;
+  for (const Share& share : shares)
+    parties.push_back({grid.rank_at(count_of(parties), group), share.lines(), share.own.lines()});
+  return parties;
+}
+
+AdjacentRanks adjacent_ranks(ProcessGrid grid, const std::vector<Index>& cuts, Index rank) {
+  const auto nearest_owner = [&](Index step) -> std::optional<int> {
+    for (Index other = rank + step; other >= 0 && other < grid.slabs * grid.view_groups; other += step) {
+      const Index slab = grid.slab_of(other);
+      if (!grid.own_slices({cuts[slab], cuts[slab + 1]}, grid.group_of(other)).empty())
+        return static_cast<int>(other);
+    }
+    return std::nullopt;
+  };
+  return {nearest_owner(-1), nearest_owner(1)};
+}
+
+std::vector<Index> Holding::view_list() const {
   std::vector<Index> list;
   for (const Range& range : views) {
     for (Index view = range.first; view < range.end; ++view) list.push_back(view);
@@ -42,15 +65,12 @@ std::vector<Index> Share::view_list() const {
   return list;
 }
 
-Index Share::position_of(Index place) const {
-  Index position = 0;
-  for (const Range& range : places) position += intersection(range, {0, place}).size();
-  return position;
-}
-
 Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid, Index subsets,
                              const ScanGeometry* grouping)
-    : geometry_(geometry), grid_(grid), maps_(pixel_maps(geometry, grid)) {
+    : geometry_(geometry),
+      grid_(grid),
+      maps_(pixel_maps(geometry, grid)),
+      ownership_(maps_, geometry.detector, grid) {
   const ScanGeometry& grouped = grouping != nullptr ? *grouping : geometry;
   subsets_ = ordered_subsets(grouped, subsets);
   for (const View& view : grouped.views) azimuths_.push_back(azimuth_within_quarter(geometry.beam, view));
@@ -62,7 +82,7 @@ Decomposition::Decomposition(const ScanGeometry& geometry, const Grid& grid, Ind
 }
 
 ViewGroup Decomposition::view_group(Index groups, Index group, Batching batching) const {
-  ViewGroup result;
+  ViewGroup result{groups, group, {}, {}};
   std::vector<Index>& views = result.views;
   for (const std::vector<Index>& subset : subsets_) {
     const Range own = share_of_views(count_of(subset), groups, group);
@@ -79,7 +99,8 @@ ViewGroup Decomposition::view_group(Index groups, Index group, Batching batching
   return result;
 }
 
-std::vector<Share> Decomposition::shares(const ViewGroup& group, const std::vector<Index>& cuts) const {
+std::vector<Share> Decomposition::shares(const ViewGroup& group, const std::vector<Index>& cuts,
+                                         bool share_rows) const {
   std::vector<Share> shares(cuts.size() - 1);
   for (std::size_t slab = 0; slab < shares.size(); ++slab) {
     Share& share = shares[slab];
@@ -97,13 +118,34 @@ std::vector<Share> Decomposition::shares(const ViewGroup& group, const std::vect
       }
       share.batches.push_back({first, held});
     }
+    share.own = {ProcessGrid{1, group.groups}.own_slices(share.slab, group.number), share.rows, share.views,
+                 share.places};
   }
+  if (share_rows) divide_lines(group, shares);
   return shares;
 }
 
-Subproblem Decomposition::subproblem(const Share& share) const {
-  Subproblem part{grid_, share.slab, {geometry_.beam, geometry_.detector, {}}, share.rows};
-  for (const Index view : share.view_list()) part.geometry.views.push_back(geometry_.views[view]);
+void Decomposition::divide_lines(const ViewGroup& group, std::vector<Share>& shares) const {
+  LineSet seen;
+  for (const Share& share : shares) seen = {united(seen.planes, share.places), hull(seen.rows, share.rows)};
+  const bool by_views = ownership_.is_by_views();
+  for (Share& share : shares) {
+    Holding& own = share.own;
+    own = {own.slab, by_views ? seen.rows : ownership_.rows_of(share.slab, seen.rows), {}, {}};
+    if (own.rows.empty()) continue;
+    for (const Range places : seen.planes) {
+      for (Index place = places.first; place < places.end; ++place) {
+        if (by_views && !ownership_.owns(share.slab, group.views[place])) continue;
+        append(own.views, group.views[place]);
+        append(own.places, place);
+      }
+    }
+  }
+}
+
+Subproblem Decomposition::subproblem(const Holding& holding) const {
+  Subproblem part{grid_, holding.slab, {geometry_.beam, geometry_.detector, {}}, holding.rows};
+  for (const Index view : holding.view_list()) part.geometry.views.push_back(geometry_.views[view]);
   return part;
 }
 

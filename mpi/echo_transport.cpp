@@ -8,11 +8,9 @@ namespace {
 
 class EchoTransport final : public Transport {
  public:
-  using Transport::Transport;
+  void sum_in_place(Queue& queue, std::span<float> /*values*/) override { queue.synchronize(); }
 
  private:
-  void run_sum(Queue& queue, std::span<float> /*values*/) override { queue.synchronize(); }
-
   void run_swaps(Queue& queue, std::span<const Swap> swaps) override {
     for (const Swap& swap : swaps) {
       const Index echoed = lesser(count_of(swap.outgoing), count_of(swap.incoming));
@@ -28,6 +26,6 @@ class EchoTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> make_echo_transport(Index ranks) { return std::make_unique<EchoTransport>(ranks); }
+std::unique_ptr<Transport> make_echo_transport() { return std::make_unique<EchoTransport>(); }
 
 }  // namespace strata::internal

@@ -1,66 +1,122 @@
-// Plans the row exchange, in which the slabs of one view group add up the detector rows that they share. The
-// plan is a pure function of the decomposition.
+// Plans an exchange between the ranks that hold some lines of an array and those that own them. A line is one
+// row of one plane, and has one owner. The plan is a pure function of who holds and owns what.
 //
-// A line is one detector row of one view. Each shared line has one owner among the ranks that hold it. The
-// others send their partial sums to the owner and receive the complete line back, so a rank sends at most
-// twice as many lines as it holds.
+// An exchange runs in two directions. Reducing adds up the holders' partial values at the owner, and
+// spreading copies the owner's values to the holders. Each takes two hops, one within nodes and one between
+// them: if several ranks of a node hold lines of an owner on another node, one rank there relays for them
+// all, so each line crosses once.
 #pragma once
 
-#include <cstdint>
+#include <array>
+#include <span>
 
-#include "mpi/decomposition.hpp"
+#include "operators/array.hpp"
 
 namespace strata::internal {
 
-/// Counts of shared lines. `theirs` counts the lines that this rank holds and another owns. `ours` counts the
-/// lines that this rank owns, once for each other rank that holds them.
-struct SharedLines {
-  Index theirs = 0;
-  Index ours = 0;
+/// Some rows of some planes. An array that holds them has the planes one after another.
+struct LineSet {
+  std::vector<Range> planes;  ///< ascending
+  Range rows;
 
-  Index sent() const { return theirs + ours; }
+  Index count() const { return count_in(planes) * rows.size(); }
+  /// Where such an array has `block`, which must be among its lines.
+  Block place_of(Block block) const;
+  LineSet within(Block window) const;
 };
 
+/// One rank's part in an exchange. A list of parties is in the order of their ranks.
+struct Party {
+  int rank;
+  LineSet held;
+  LineSet owned;
+};
+
+enum Hop { kWithinNode, kBetweenNodes, kHops };
+
+/// Lines that pass from one party to the next as they are reduced, and back as they are spread. Within a
+/// node, they are held by `from`, which may be `to` itself.
+struct Transfer {
+  Index owner;
+  Index from;
+  Index to;
+  Hop hop;
+  bool is_relayed;  ///< whether `from` sends the sums of its node, and not what it holds
+  LineSet lines;
+};
+
+struct Route {
+  std::vector<Party> parties;
+  std::vector<Transfer> transfers;
+};
+
+/// Ranks are taken to fill one node after another. If they do not, the exchange is only slower.
+Route route_between(std::vector<Party> parties, Index ranks_per_node);
+/// Each party owns the very lines that it holds, and only copies them between its two arrays.
+Route route_alone(std::vector<Party> parties);
+
+/// An exchange goes in rounds, to bound its buffers. A round has at most this much of each owner's lines. It
+/// must have all their rows, or else one plane.
+struct RoundSize {
+  Index planes = 1;
+  Index rows = 1;
+};
+
+/// Counts what one party exchanges. Its outer messages lead towards the owners when it reduces, and its inner
+/// ones come from the holders.
 struct ExchangeSize {
-  SharedLines all;
-  SharedLines in_a_view;  ///< the most in any one view
+  /// Sets of lines, each of one owner, that are in a buffer together.
+  struct Pieces {
+    Index count = 0;
+    Index rows = 0;  ///< of all together
+
+    Index lines_in(RoundSize round) const { return round.planes * lesser(rows, count * round.rows); }
+  };
+
+  std::array<Index, kHops> outer_lines{};
+  std::array<Index, kHops> inner_lines{};
+  Pieces outer;
+  Pieces inner;
+  Pieces sums;  ///< the party's own lines, and those that it relays
+
+  /// Makes the buffers large enough for the other exchange too.
+  void widen(const ExchangeSize& other);
+  /// The same, and also counts its lines.
+  void add(const ExchangeSize& other);
 };
 
-/// Returns the size of each slab's exchange. `shares` are those of one view group, in the order of their
-/// slabs.
-std::vector<ExchangeSize> exchange_sizes(const std::vector<Share>& shares);
+std::vector<ExchangeSize> exchange_sizes(const Route& route);
 
-/// The lines that are exchanged with one slab in one round, as ranges of ExchangePlan::their_lines and
-/// our_lines.
-struct PeerLines {
-  Index slab;
-  Range theirs;
-  Range ours;
-};
-
-/// A range of the group's views, the same on every rank, whose exchange is completed before the next round
-/// begins. Rounds limit the size of the message buffers.
+/// One party's work in one round.
 struct Round {
-  Range views;  ///< positions among this rank's views
-  Range theirs;
-  Range ours;
-  std::vector<PeerLines> peers;
+  /// A block of the array of held lines, or of one of the round's sums.
+  struct Location {
+    static constexpr Index kHeld = -1;
+
+    Index sum;
+    Block block;
+  };
+
+  struct Message {
+    int peer;
+    std::vector<Location> parts;
+  };
+
+  struct Messages {
+    std::vector<Message> outer;
+    std::vector<Message> inner;
+  };
+
+  /// The first is the round's block of the array of owned lines. The others are relayed, and give only a
+  /// size.
+  std::vector<Block> sums;
+  std::vector<std::pair<Location, Location>> kept;  ///< held lines and their sum, which need no message
+  std::array<Messages, kHops> hops;
 };
 
-struct ExchangePlan {
-  std::vector<std::vector<Round>> stages;
-
-  /// The lines to exchange. Each is numbered from the first line of its round's first view.
-  std::vector<int> their_lines;
-  std::vector<int> our_lines;
-
-  /// For each [view][row] that this rank holds, 1 if the rank owns the line. Only the owner counts a line in
-  /// sums, or writes it to a file.
-  std::vector<std::uint8_t> owned_rows;
-};
-
-/// `stages` are ranges of positions in ViewGroup::views. A round has at most `round_views` views.
-ExchangePlan plan_exchange(const std::vector<Share>& shares, Index own_slab, const std::vector<Range>& stages,
-                           Index round_views);
+/// The rounds in which party number `self` exchanges the lines of `planes`. Its array of held lines is laid
+/// out as `stored`. All parties go through the rounds that they share in the same order.
+std::vector<Round> plan_rounds(const Route& route, Index self, Range planes, const LineSet& stored,
+                               RoundSize size);
 
 }  // namespace strata::internal

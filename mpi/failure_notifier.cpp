@@ -10,6 +10,7 @@ namespace {
 constexpr const char* kNotifying = "telling of a failure";
 
 FailureNotifier* active = nullptr;
+std::vector<const std::function<void()>*> chores;
 
 }  // namespace
 
@@ -63,6 +64,12 @@ void FailureNotifier::throw_if_notified() {
   throw CollectiveError(text, static_cast<ExitStatus>(status.MPI_TAG));
 }
 
+WhileWaiting::WhileWaiting(std::function<void()> chore) : chore_(std::move(chore)) {
+  chores.push_back(&chore_);
+}
+
+WhileWaiting::~WhileWaiting() { std::erase(chores, &chore_); }
+
 void wait_for_peers(const char* doing, std::span<MPI_Request> requests) {
   const PeerWait wait(doing);
   for (;;) {
@@ -71,6 +78,7 @@ void wait_for_peers(const char* doing, std::span<MPI_Request> requests) {
               doing);
     if (done != 0) return;
     FailureNotifier::throw_if_notified();
+    for (const auto* chore : chores) (*chore)();
     std::this_thread::sleep_for(std::chrono::microseconds(1));
   }
 }

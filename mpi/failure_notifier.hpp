@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -31,6 +32,18 @@ class FailureNotifier {
  private:
   MPI_Comm channel_ = MPI_COMM_NULL;
   bool has_notified_ = false;
+};
+
+/// While this exists, wait_for_peers() calls `chore` between its polls. The chore must not wait itself.
+class WhileWaiting {
+ public:
+  explicit WhileWaiting(std::function<void()> chore);
+  WhileWaiting(const WhileWaiting&) = delete;
+  WhileWaiting& operator=(const WhileWaiting&) = delete;
+  ~WhileWaiting();
+
+ private:
+  std::function<void()> chore_;
 };
 
 /// Waits for `requests`, and sleeps between polls so as not to take a core from a projector. If this throws,

@@ -11,6 +11,7 @@ namespace {
 /// Sending in chunks of this many floats keeps counts within MPI's 32 bits, and keeps the pinned buffer
 /// small.
 constexpr Index kChunk = Index{1} << 22;
+constexpr Index kShortestSlot = Index{1} << 14;
 
 template <class T>
 std::span<T> chunk_of(std::span<T> values, Range chunk) {
@@ -21,16 +22,13 @@ std::span<T> chunk_of(std::span<T> values, Range chunk) {
 class MpiTransport final : public Transport {
  public:
   MpiTransport(Backend& backend, const Communicator& ranks)
-      : Transport(ranks.size()),
-        ranks_(ranks),
+      : ranks_(ranks),
+        slot_length_(greater(kChunk / ranks.size(), kShortestSlot)),
         pinned_(std::make_unique<Buffer<float>>(
-            backend, backend.computes_on_host() && !FailureNotifier::is_active() ? 0 : 2 * kChunk,
+            backend, backend.computes_on_host() && !FailureNotifier::is_active() ? 0 : 2 * half_length(),
             Memory::transfer)) {}
 
- private:
-  bool stages() const { return pinned_->size() > 0; }
-
-  void run_sum(Queue& queue, std::span<float> values) override {
+  void sum_in_place(Queue& queue, std::span<float> values) override {
     for_each_piece({0, count_of(values)}, kChunk, [&](Range chunk) {
       float* on_host = stages() ? pinned_->data() : &values[chunk.first];
       if (stages()) queue.copy(on_host, &values[chunk.first], chunk.size());
@@ -41,9 +39,14 @@ class MpiTransport final : public Transport {
     queue.synchronize();
   }
 
+ private:
+  bool stages() const { return pinned_->size() > 0; }
+  /// The pinned buffer has a slot for each peer in its outgoing half, and again in its incoming one.
+  Index half_length() const { return slot_length_ * ranks_.size(); }
+
   void run_swaps(Queue& queue, std::span<const Swap> swaps) override {
     // Both ends of a swap must cut it into the same chunks, whatever other peers they have.
-    const auto length = stages() ? greater<Index>(1, kChunk / ranks_.size()) : kChunk;
+    const auto length = stages() ? slot_length_ : kChunk;
     Index longest = 0;
     for (const Swap& swap : swaps)
       longest = greater(longest, greater(count_of(swap.outgoing), count_of(swap.incoming)));
@@ -51,20 +54,24 @@ class MpiTransport final : public Transport {
       std::vector<Swap> chunks;
       for (const Swap& swap : swaps)
         chunks.push_back({swap.peer, chunk_of(swap.outgoing, chunk), chunk_of(swap.incoming, chunk)});
-      stages() ? swap_through_host(queue, chunks, length) : swap_on_host(chunks);
+      stages() ? swap_through_host(queue, chunks) : swap_on_host(chunks);
     });
   }
 
   void swap_on_host(std::span<const Swap> swaps) {
-    constexpr const char* kDoing = "exchanging rows";
+    constexpr const char* kDoing = "exchanging rows or slices";
     std::vector<MPI_Request> requests;
+    // A long message waits for its receiver's consent. Over TCP, consent that is asked for late would queue
+    // behind the peer's own message, and the two directions would take turns. So the sends come first.
+    for (const auto& [peer, outgoing, incoming] : swaps) {
+      if (!outgoing.empty())
+        check_mpi(MPI_Isend(outgoing.data(), static_cast<int>(outgoing.size()), MPI_FLOAT, peer, 0,
+                            ranks_.handle(), &requests.emplace_back()),
+                  kDoing);
+    }
     for (const auto& [peer, outgoing, incoming] : swaps) {
       if (!incoming.empty())
         check_mpi(MPI_Irecv(incoming.data(), static_cast<int>(incoming.size()), MPI_FLOAT, peer, 0,
-                            ranks_.handle(), &requests.emplace_back()),
-                  kDoing);
-      if (!outgoing.empty())
-        check_mpi(MPI_Isend(outgoing.data(), static_cast<int>(outgoing.size()), MPI_FLOAT, peer, 0,
                             ranks_.handle(), &requests.emplace_back()),
                   kDoing);
     }
@@ -73,12 +80,13 @@ class MpiTransport final : public Transport {
     pinned_.reset(lent);
   }
 
-  void swap_through_host(Queue& queue, std::span<const Swap> swaps, Index slot_length) {
+  void swap_through_host(Queue& queue, std::span<const Swap> swaps) {
     std::vector<Swap> staged;
     for (const Swap& swap : swaps) {
-      float* slot = pinned_->data() + swap.peer * slot_length;
+      float* slot = pinned_->data() + swap.peer * slot_length_;
       queue.copy(slot, swap.outgoing.data(), count_of(swap.outgoing));
-      staged.push_back({swap.peer, {slot, swap.outgoing.size()}, {slot + kChunk, swap.incoming.size()}});
+      staged.push_back(
+          {swap.peer, {slot, swap.outgoing.size()}, {slot + half_length(), swap.incoming.size()}});
     }
     queue.synchronize();
     swap_on_host(staged);
@@ -88,6 +96,7 @@ class MpiTransport final : public Transport {
   }
 
   const Communicator& ranks_;
+  Index slot_length_;
   std::unique_ptr<Buffer<float>> pinned_;
 };
 

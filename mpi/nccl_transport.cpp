@@ -100,7 +100,7 @@ void await(ncclComm_t communicator, PeerWait& wait, Condition is_done) {
 
 class NcclTransport final : public Transport {
  public:
-  explicit NcclTransport(const Communicator& ranks) : Transport(ranks.size()) {
+  explicit NcclTransport(const Communicator& ranks) {
     ncclUniqueId id{};
     if (ranks.rank() == 0) check_nccl(nccl().ncclGetUniqueId(&id), "starting");
     std::memcpy(&id, ranks.broadcast({std::begin(id.internal), std::end(id.internal)}).data(), sizeof id);
@@ -116,30 +116,41 @@ class NcclTransport final : public Transport {
     await(communicator, wait, [] { return true; });
   }
 
-  void connect(Backend& backend, std::span<const int> peers, Index largest_sum) override {
-    // NCCL chooses its algorithm by the size of a sum, and connects each algorithm when it is first chosen.
-    constexpr Index kLargestTried = Index{1} << 26;
-    constexpr Index kStep = 8;
-    const Index summed = lesser(largest_sum, kLargestTried);
+  void connect(Backend& backend, std::span<const int> peers) override {
+    if (peers.empty()) return;
     const auto queue = backend.make_side_queue();
-    Buffer<float> zeros(backend, greater(summed, 2 * count_of(peers)));
-    check(cudaMemsetAsync(zeros.data(), 0, bytes_of<float>(zeros.size()),
-                          dynamic_cast<CudaQueue&>(*queue).stream()),
-          kConnecting);
+    Buffer<float> zeros = zeros_in(backend, *queue, 2 * count_of(peers));
     std::vector<Swap> swaps;
     for (const int peer : peers) {
       float* pair = zeros.data() + 2 * swaps.size();
       swaps.push_back({peer, {pair, 1}, {pair + 1, 1}});
     }
-    if (!swaps.empty()) send_and_receive(*queue, swaps, kConnecting);
-    for (Index count = summed; count > 0; count /= kStep)
+    send_and_receive(*queue, swaps, kConnecting);
+  }
+
+  void connect_sums(Backend& backend, Index largest) override {
+    // NCCL chooses its algorithm by the size of a sum, and connects each algorithm when it is first chosen.
+    constexpr Index kLargestTried = Index{1} << 26;
+    constexpr Index kStep = 8;
+    const auto queue = backend.make_side_queue();
+    Buffer<float> zeros = zeros_in(backend, *queue, lesser(largest, kLargestTried));
+    for (Index count = zeros.size(); count > 0; count /= kStep)
       sum(*queue, std::span(zeros.data(), count), kConnecting);
   }
 
+  void sum_in_place(Queue& queue, std::span<float> values) override {
+    sum(queue, values, "adding up an array");
+  }
+
  private:
-  void run_sum(Queue& queue, std::span<float> values) override { sum(queue, values, "merging the volume"); }
   void run_swaps(Queue& queue, std::span<const Swap> swaps) override {
-    send_and_receive(queue, swaps, "exchanging rows");
+    send_and_receive(queue, swaps, "exchanging rows or slices");
+  }
+
+  static Buffer<float> zeros_in(Backend& backend, Queue& queue, Index count) {
+    Buffer<float> zeros(backend, count);
+    fill(queue, zeros.data(), {1, 1, count}, 0);
+    return zeros;
   }
 
   void sum(Queue& queue, std::span<float> values, const char* doing) {

@@ -19,27 +19,22 @@ struct Swap {
   std::span<float> incoming;
 };
 
-/// The number of floats that each rank sends in a ring allreduce of `floats` over `ranks`.
-inline Index floats_sent_to_sum(Index floats, Index ranks) { return 2 * floats * (ranks - 1) / ranks; }
-
 /// sum_in_place() and exchange() run after the earlier work of `queue`, and are complete when they return.
 class Transport {
  public:
-  explicit Transport(Index ranks) : ranks_(ranks) {}
+  Transport() = default;
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
   virtual ~Transport() = default;
 
   /// Collective. NCCL connects a link, and allocates its buffers, when the link is first used. This call
-  /// makes it do so now, for swaps with `peers` and for sums of up to `largest_sum` floats. Each of the peers
-  /// must list this rank too.
-  virtual void connect(Backend& /*backend*/, std::span<const int> /*peers*/, Index /*largest_sum*/) {}
+  /// makes it do so now, for swaps with `peers`. Each of them must list this rank too.
+  virtual void connect(Backend& /*backend*/, std::span<const int> /*peers*/) {}
+  /// The same for sums of up to `largest` floats.
+  virtual void connect_sums(Backend& /*backend*/, Index /*largest*/) {}
 
   /// Collective. It replaces `values` by their sum over all ranks (an allreduce).
-  void sum_in_place(Queue& queue, std::span<float> values) {
-    floats_summed_ += count_of(values);
-    run_sum(queue, values);
-  }
+  virtual void sum_in_place(Queue& queue, std::span<float> values) = 0;
 
   /// `swaps` may have at most one entry for each peer.
   void exchange(Queue& queue, std::span<const Swap> swaps) {
@@ -47,19 +42,13 @@ class Transport {
     run_swaps(queue, swaps);
   }
 
-  /// The bytes that this rank has sent since the last call.
-  Index take_bytes_sent() {
-    return bytes_of<float>(std::exchange(floats_swapped_, 0) +
-                           floats_sent_to_sum(std::exchange(floats_summed_, 0), ranks_));
-  }
+  /// The bytes that this rank has sent in swaps since the last call.
+  Index take_bytes_sent() { return bytes_of<float>(std::exchange(floats_swapped_, 0)); }
 
  private:
-  virtual void run_sum(Queue& queue, std::span<float> values) = 0;
   virtual void run_swaps(Queue& queue, std::span<const Swap> swaps) = 0;
 
-  Index ranks_;
   Index floats_swapped_ = 0;
-  Index floats_summed_ = 0;
 };
 
 enum class TransportKind { mpi, nccl };
@@ -68,7 +57,7 @@ enum class TransportKind { mpi, nccl };
 /// to the projectors.
 inline constexpr int kNcclChannels = 16;
 
-/// An upper bound on the memory that NCCL's buffers take on a GPU, for any process grid with this many ranks
+/// An upper bound on the memory that NCCL's buffers take on a GPU, with this many ranks
 /// on a node.
 Index nccl_buffer_bytes(Index ranks_per_node);
 
@@ -80,6 +69,6 @@ std::unique_ptr<Transport> make_nccl_transport(const Communicator& ranks);
 
 /// A transport for timing one rank without its peers. What the rank sends comes straight back, and sums
 /// change nothing.
-std::unique_ptr<Transport> make_echo_transport(Index ranks);
+std::unique_ptr<Transport> make_echo_transport();
 
 }  // namespace strata::internal

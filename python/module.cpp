@@ -164,6 +164,10 @@ nb::dict dict_of(const Settings& given) {
 
 nb::tuple tuple_of(const Report& report) { return nb::make_tuple(report.shape, dict_of(report.settings)); }
 
+nb::tuple tuple_of(const SlabReport& report) {
+  return nb::make_tuple(report.volume.shape, report.first_slice, report.end_slice);
+}
+
 nb::tuple tuple_of(const AlignmentReport& report) {
   const nb::dict constants;
   for (const auto& [key, estimate] : report.constants)
@@ -180,21 +184,23 @@ Shape converted(const Shape& shape) { return shape; }
 template <class Given, class Input, class Answer>
 void define(nb::module_& module, const char* name,
             Answer (*call)(const Input&, const Output&, const Settings&, const Context&)) {
-  module.def(name,
-             [call](const Given& given, nb::handle result, const nb::dict& keywords, const Context& context) {
-               const Input input = converted(given);
-               const Output output = output_of(result);
-               const Settings settings = settings_of(keywords);
-               std::conditional_t<std::is_same_v<Answer, AlignmentReport>, Answer, Report> report{};
-               without_gil([&] {
-                 if constexpr (std::is_same_v<Answer, decltype(report)>) {
-                   report = call(input, output, settings, context);
-                 } else {
-                   call(input, output, settings, context);
-                 }
-               });
-               return tuple_of(report);
-             });
+  module.def(
+      name, [call](const Given& given, nb::handle result, const nb::dict& keywords, const Context& context) {
+        const Input input = converted(given);
+        const Output output = output_of(result);
+        const Settings settings = settings_of(keywords);
+        std::conditional_t<std::is_same_v<Answer, AlignmentReport> || std::is_same_v<Answer, SlabReport>,
+                           Answer, Report>
+            report{};
+        without_gil([&] {
+          if constexpr (std::is_same_v<Answer, decltype(report)>) {
+            report = call(input, output, settings, context);
+          } else {
+            call(input, output, settings, context);
+          }
+        });
+        return tuple_of(report);
+      });
 }
 
 template <class Object, class Given>
@@ -232,6 +238,8 @@ void define_module(nb::module_& module) {
   });
   define<Floats, InputArray>(module, "reconstruct", &reconstruct);
   define<nb::bytes, std::string>(module, "reconstruct", &reconstruct);
+  define<Floats, InputArray>(module, "reconstruct_slab", &reconstruct_slab);
+  define<nb::bytes, std::string>(module, "reconstruct_slab", &reconstruct_slab);
   define<Floats, InputArray>(module, "align", &align);
   define<nb::bytes, std::string>(module, "align", &align);
   define<nb::bytes>(module, "load_scan", &load_scan);

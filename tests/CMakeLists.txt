@@ -14,7 +14,8 @@ strata_layer(test_support
 add_executable(strata_tests align/view_matcher_test.cpp api/library_test.cpp calibrate/find_axis_test.cpp
                             geometry/geometry_test.cpp io/mapped_file_test.cpp io/number_table_test.cpp
                             kernels/projector_test.cpp kernels/ray_length_test.cpp mpi/decomposition_test.cpp
-                            operators/streaming_test.cpp pipeline/reuse_test.cpp planning/planner_test.cpp)
+                            operators/packing_test.cpp operators/streaming_test.cpp
+                            pipeline/reuse_test.cpp planning/planner_test.cpp)
 if(STRATA_HAS_CUDA)
   target_sources(strata_tests PRIVATE kernels/tensor_tiling_test.cpp)
 endif()
@@ -26,11 +27,14 @@ gtest_discover_tests(strata_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPE
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
                     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
-add_executable(strata_mpi_tests mpi/transport_test.cpp)
-target_link_libraries(strata_mpi_tests PRIVATE strata_test_support strata_mpi)
-foreach(ranks 2 3)
-  add_test(NAME Transports.On${ranks}Ranks COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:strata_mpi_tests>)
-  set_tests_properties(Transports.On${ranks}Ranks PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
+add_executable(strata_mpi_tests mpi/operator_test.cpp mpi/transport_test.cpp)
+target_link_libraries(strata_mpi_tests PRIVATE strata_test_support strata_runtime)
+strata_optimise_lightly(strata_mpi_tests)
+foreach(run IN ITEMS "Transports;2;-*Operators*" "Transports;3;-*Operators*" "Operators;6;*Operators*")
+  list(POP_FRONT run suite ranks filter)
+  add_test(NAME ${suite}.On${ranks}Ranks
+           COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:strata_mpi_tests> --gtest_filter=${filter})
+  set_tests_properties(${suite}.On${ranks}Ranks PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
 endforeach()
 
 add_executable(strata_read_inputs commands/read_inputs.cpp)

@@ -73,8 +73,8 @@ struct Report {
 /// Where a call runs, and how it talks to its caller. Every member is optional.
 struct Context {
   /// The result of MPI_Comm_c2f() for the ranks that share the work. Every rank makes the same call with the
-  /// whole input, and receives the whole result. MPI must have a thread level of at least
-  /// MPI_THREAD_SERIALIZED. Without a communicator, MPI is not used.
+  /// whole input, and receives the whole result, except in reconstruct_slab(). MPI must have a thread level
+  /// of at least MPI_THREAD_SERIALIZED. Without a communicator, MPI is not used.
   std::optional<std::int64_t> communicator;
   /// The number of the GPU to use. The default is the GPU that holds the arrays, or else the current CUDA
   /// device, or with several ranks, one GPU for each.

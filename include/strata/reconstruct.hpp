@@ -29,6 +29,32 @@ STRATA_API Report reconstruct(const InputArray& projections, const Output& volum
 STRATA_API Report reconstruct(const std::string& scan, const Output& volume, const Settings& settings = {},
                               const Context& context = {});
 
+/// What reconstruct_slab() tells about its result.
+struct SlabReport {
+  Report volume;             ///< the whole volume's shape, and the resolved settings
+  std::int64_t first_slice;  ///< the slab is the volume's slices from this one
+  std::int64_t end_slice;    ///< up to, but without, this one
+};
+
+/// Reconstructs a volume that is too large for one rank. Each rank of the context's communicator gives only
+/// some of the views, and receives only some of the slices. All else is as for reconstruct().
+///
+/// @param views This rank's views, of shape {views, rows, columns}. The scan is rank 0's views, followed by
+/// rank
+///   1's, and so on. Each rank gives one view or more.
+/// @param slab Receives this rank's slices. Of nz slices, rank r of P gets those from r nz / P up to (r + 1)
+/// nz /
+///   P, both rounded down.
+/// @param settings The same on every rank. `angles` or `vectors` describe the whole scan.
+/// @param context Where the call runs.
+STRATA_API SlabReport reconstruct_slab(const InputArray& views, const Output& slab, const Settings& settings,
+                                       const Context& context = {});
+/// The same for a scan's file, of which each rank reads only its own part.
+///
+/// @param scan The path of a scan in any format that `strata recon` reads.
+STRATA_API SlabReport reconstruct_slab(const std::string& scan, const Output& slab,
+                                       const Settings& settings = {}, const Context& context = {});
+
 /// Reads a scan, and corrects it to line integrals.
 ///
 /// @param scan The path of a scan in any format that `strata recon` reads.

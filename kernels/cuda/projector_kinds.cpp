@@ -1,4 +1,5 @@
 // Lists the GPU's projectors, fastest first, with their measured speeds and their hardware limits.
+#include "kernels/common/backend/card.hpp"
 #include "kernels/common/fourier/fourier_projector.hpp"
 #include "kernels/common/projectors/rotate_projector.hpp"
 #include "kernels/cuda/fourier/cuda_fourier.hpp"
@@ -10,15 +11,6 @@
 
 namespace strata::internal {
 namespace {
-
-/// The clock rate in Hz times the number of multiprocessors.
-double clocks_of(const CudaBackend& backend) {
-  int device = 0;
-  int kilohertz = 0;
-  check(cudaGetDevice(&device), "reading the GPU's clock");
-  check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device), "reading the GPU's clock");
-  return 1e3 * kilohertz * backend.properties().multiProcessorCount;
-}
 
 FourierSupport cuda_fourier_support(CudaBackend* backend) {
   constexpr Index kSharedBytesOfAnH100 = Index{227} * 1024;
@@ -48,7 +40,7 @@ std::vector<ProjectorKind> cuda_projector_kinds(CudaBackend* backend) {
   // Shared memory delivers 128 bytes per cycle, of which an update takes 1 in the tensor kernel and 8 in the
   // window kernel. The texture units deliver 4 interpolated samples, each for up to four quarter turns, or 2
   // fetches of four floats.
-  const double clocks = backend == nullptr ? 0 : clocks_of(*backend);
+  const double clocks = backend == nullptr ? 0 : current_card().cycles;
   return with_rotate_kinds(
       {projector_kind<TensorProjector<LargeTensorStages, ProjectorModel::fast>>(backend, "cuda-tensor", false,
                                                                                 kTensor, 128 * clocks),

@@ -15,7 +15,7 @@ from strata._align import Alignment, Estimate, align
 from strata._core import version as __version__
 from strata._filters import ShellCorrelation, fft, filter, fsc, ifft
 from strata._projectors import LiveBackProjector, Projector
-from strata._reconstruct import Scan, load_scan, reconstruct
+from strata._reconstruct import Scan, Slab, load_scan, reconstruct, reconstruct_slab
 from strata._support import InputError
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "Projector",
     "Scan",
     "ShellCorrelation",
+    "Slab",
     "__version__",
     "align",
     "fft",
@@ -34,4 +35,5 @@ __all__ = [
     "ifft",
     "load_scan",
     "reconstruct",
+    "reconstruct_slab",
 ]

@@ -38,6 +38,24 @@ class Scan(NamedTuple):
     geometry: dict[str, Any]
 
 
+class Slab(NamedTuple):
+    """One rank's part of a volume, as `reconstruct_slab` returns it.
+
+    Attributes
+    ----------
+    values : float32 array of shape (slices, ny, nx)
+        The attenuation in 1/mm, or in 1/pixel if the pixel size is unknown.
+    slices : slice
+        Where `values` lie along the first axis of the whole volume.
+    volume_shape : (int, int, int)
+        The whole volume's (nz, ny, nx).
+    """
+
+    values: Array
+    slices: slice
+    volume_shape: tuple[int, ...]
+
+
 def load_scan(
     path: Path, /, *, comm: Communicator | None = None, device: int | None = None, **settings: Setting
 ) -> Scan:
@@ -152,3 +170,42 @@ def reconstruct(
         result = Result(out, None if isinstance(source, bytes) else source)
     _core.reconstruct(source, result, words, context(comm, device))
     return result.array
+
+
+def reconstruct_slab(
+    views: Array | Path,
+    /,
+    *,
+    out: Array = None,
+    comm: Communicator | None = None,
+    device: int | None = None,
+    **settings: Setting,
+) -> Slab:
+    """Reconstructs a volume too large for one rank. Each gives some of the views, and gets some of the slices.
+
+    Parameters
+    ----------
+    views : array of shape (views, rows, columns), str or os.PathLike
+        This rank's views, one or more. The scan is rank 0's views, followed by rank 1's, and so on. If it is
+        the path of a scan, each rank reads only its own part.
+    out : array of shape (slices, ny, nx), optional
+        A contiguous float32 array that receives this rank's slices. Of nz slices, rank r of P gets those from
+        `r * nz // P` up to `(r + 1) * nz // P`.
+    comm : mpi4py.MPI.Comm, optional
+        The ranks that share the work. Without it, MPI is not used, and the slab is the whole volume.
+    device : int, optional
+        The number of the GPU to use. The default is the GPU that holds the arrays, or else the current CUDA
+        device, or with several ranks, one GPU for each.
+    **settings
+        As for `reconstruct`, and the same on every rank. `angles` or `vectors` describe the whole scan.
+
+    Returns
+    -------
+    slab : Slab
+        This rank's slices as `values`, of shape (slices, ny, nx), and their place in the volume.
+    """
+    with agreed(comm):
+        source, words = scan_and_words(views, settings, "`views`")
+        result = Result(out, None if isinstance(source, bytes) else source)
+    shape, first, end = _core.reconstruct_slab(source, result, words, context(comm, device))
+    return Slab(result.array, slice(first, end), tuple(shape))

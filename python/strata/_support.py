@@ -199,14 +199,16 @@ def words_of(settings: Mapping[str, Setting]) -> dict[str, Any]:
     return {key: word_of(key.lower(), value) for key, value in settings.items() if value is not None}
 
 
-def scan_and_words(projections: Array | Path, settings: dict[str, Setting]) -> tuple[Any, dict[str, Any]]:
+def scan_and_words(
+    projections: Array | Path, settings: dict[str, Setting], name: str = "`projections`"
+) -> tuple[Any, dict[str, Any]]:
     """A scan's path or array as the library takes it, and the settings that go with it."""
     if isinstance(projections, str | os.PathLike):
         return os.fsencode(projections), words_of(settings)
-    projections = as_array(projections, "`projections`")
+    projections = as_array(projections, name)
     if "int" in str(projections.dtype) and settings.get("values") is None:
         settings = {**settings, "values": "counts"}
-    return as_floats(projections, "`projections`"), words_of(settings)
+    return as_floats(projections, name), words_of(settings)
 
 
 class Result:

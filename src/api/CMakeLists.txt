@@ -1,6 +1,6 @@
 strata_layer(api
   SOURCES align.cpp call.cpp call_context.cpp file_probe.cpp filters.cpp gpu_scope.cpp live.cpp load_scan.cpp
-          projector_pair.cpp reconstruct.cpp result_array.cpp settings.cpp
+          projector_pair.cpp reconstruct.cpp reconstruct_slab.cpp result_array.cpp settings.cpp
   PRIVATELY strata_pipeline)
 target_include_directories(strata_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 

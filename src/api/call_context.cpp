@@ -31,7 +31,8 @@ void require_same_call(const Communicator& world, const Settings& settings,
   }
   if (!world.all(world.broadcast(text) == text))
     throw CollectiveError(
-        "the ranks have different settings or shapes. Give each the same call, with the whole of each array",
+        "the ranks have different settings or shapes. Give each the same call, with the whole of each array. "
+        "Only the views of reconstruct_slab may differ, in their number",
         ExitStatus::bad_input);
 }
 

@@ -29,8 +29,8 @@ class PlannedPair {
     describe(call_context_.session().log(), diagnostics);
     plan_->describe();
     call_context_.world().collective_try([&] {
-      volume_ = problem().storage().make(problem().part().volume_extent());
-      scan_ = problem().storage().make(problem().part().scan_extent());
+      volume_ = problem().make_volume();
+      scan_ = problem().make_scan();
     });
     projector_ = &problem().system().projector;
     call_context_.finish();
@@ -49,20 +49,20 @@ class PlannedPair {
   void forward(const InputArray& volume, const Output& projections) {
     Array& scan = scan_.value();
     call_context_.world().collective_try([&] {
-      copy_in(checked(volume, setup_.grid.extent(), "the volume").part(problem().share().slab),
-              volume_.value(), 0);
+      copy_in(checked(volume, setup_.grid.extent(), "the volume").part(problem().own().slab), volume_.value(),
+              0);
     });
     ResultArray result(call_context_, projections);
     result.reserve(setup_.geometry().extent());
     projector_->forward(volume_.value(), scan, {});
-    const bool is_in_order = std::ranges::is_sorted(problem().share().views, {}, &Range::first);
+    const bool is_in_order = std::ranges::is_sorted(problem().own().views, {}, &Range::first);
     if (is_in_order && scan.extent() == result.extent() && call_context_.world().size() == 1) {
       scan.read(call_context_.backend(), scan.whole(), result.data());
     } else {
       result.zero({0, result.extent().planes});
-      problem().for_each_owned_run(scan.whole().planes, [&](Block run, Index offset) {
-        scan.read(call_context_.backend(), run, result.data() + offset);
-      });
+      for (Index view = 0; view < scan.extent().planes; ++view)
+        scan.read(call_context_.backend(), scan.planes({view, view + 1}),
+                  result.data() + problem().offset_in_scan(view));
     }
     result.add_up();
   }
@@ -71,8 +71,8 @@ class PlannedPair {
     call_context_.world().collective_try([&] {
       const StridedArray whole = checked(projections, setup_.geometry().extent(), "the scan");
       Index position = 0;
-      for (const Range views : problem().share().views) {
-        copy_in(whole.part(views, problem().share().rows), scan_.value(), position);
+      for (const Range views : problem().own().views) {
+        copy_in(whole.part(views, problem().own().rows), scan_.value(), position);
         position += views.size();
       }
     });

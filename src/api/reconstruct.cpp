@@ -1,25 +1,31 @@
 // The library's reconstruction, of a scan in a file or in an array.
 #include "strata/reconstruct.hpp"
 
+#include "api/reconstruct_into.hpp"
 #include "api/result_array.hpp"
 #include "api/scan_call.hpp"
 #include "pipeline/reconstruction.hpp"
 #include "setup/solver_checks.hpp"
 
 namespace strata::internal {
+
+Settings reconstruct_into(VolumeTarget& target, CallContext& call_context, const Config& request) {
+  Config checked;
+  Diagnostics diagnostics;
+  call_context.world().collective_try([&] { checked = with_checked_solver(request, diagnostics); });
+  PlanCache plans(call_context.session());
+  return settings_from(reconstruct(call_context.session(), plans, checked, diagnostics, target));
+}
+
 namespace {
 
 Report reconstruct_from(const ScanArgument& scan, const Output& volume, const Settings& settings,
                         const Context& context) {
   Report report;
   const auto work = [&](CallContext& call_context, const Config& request) {
-    Config checked;
-    Diagnostics diagnostics;
-    call_context.world().collective_try([&] { checked = with_checked_solver(request, diagnostics); });
     ResultArray result(call_context, volume);
-    PlanCache plans(call_context.session());
-    const Config resolved = reconstruct(call_context.session(), plans, checked, diagnostics, result);
-    report = {shape_of(result.extent()), settings_from(resolved)};
+    const Settings resolved = reconstruct_into(result, call_context, request);
+    report = {shape_of(result.extent()), resolved};
   };
   run_scan_call({EntryPoint::reconstruct_call, "reconstruct"}, scan, volume.device, settings, context, work);
   return report;

@@ -17,7 +17,7 @@ void ResultArray::reserve(Extent extent) {
   is_put_.resize(extent.planes);
   if (world.size() == 1 || !is_on_device()) return;
   transport_ = make_transport(call_context_.backend(), world, call_context_.session().choose_transport());
-  transport_->connect(call_context_.backend(), {}, extent.size());
+  transport_->connect_sums(call_context_.backend(), extent.size());
 }
 
 void ResultArray::put(Index first, const StridedArray& slices) {

@@ -11,6 +11,7 @@ namespace strata::internal {
 struct ScanArgument {
   std::string name = "`projections`";
   std::vector<InputArray> projections{};
+  bool is_divided = false;  ///< whether each rank gives only some of the views
 };
 
 /// Calls `work(call_context, request)` on every rank, where the request has the scan as its source.
@@ -21,7 +22,9 @@ void run_scan_call(CallKind kind, const ScanArgument& scan, int output_device, c
     const hdf5::ErrorSilencer quiet;
     const bool is_file = scan.projections.empty();
     probe_files_if_safe(is_file ? std::optional(scan.name) : std::nullopt, settings, kind);
-    CallContext call_context(call, settings, kind, scan.projections, output_device);
+    std::vector<InputArray> alike = scan.projections;
+    if (scan.is_divided) alike.front().shape.front() = 0;  // the ranks' numbers of views may differ
+    CallContext call_context(call, settings, kind, alike, output_device);
     Config request = call_context.request();
     call_context.world().collective_try([&] {
       request.scan.source = {scan.name,

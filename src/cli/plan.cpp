@@ -2,55 +2,16 @@
 // take.
 #include "cli/bench/bench_problems.hpp"
 #include "cli/commands.hpp"
+#include "cli/plan_target.hpp"
 #include "cli/report_json.hpp"
-#include "core/host.hpp"
 #include "core/text.hpp"
-#include "runtime/session.hpp"
 #include "setup/describe.hpp"
 #include "setup/method.hpp"
 #include "setup/projector_choice.hpp"
 #include "setup/solver_checks.hpp"
 
-#ifdef STRATA_HAS_CUDA
-#include "kernels/cuda/cuda_backend.hpp"
-#endif
-
 namespace strata::internal {
 namespace {
-
-/// The machine that is planned for, which need not be this one.
-struct Target {
-  std::string description;
-  Hardware hardware;
-  std::vector<ProjectorKind> kinds;
-};
-
-Target target_of(Backend& backend, const Hardware& here, const RunConfig& run, const ClusterConfig& cluster) {
-  Target target{backend.description(), here, backend.projector_kinds()};
-  Hardware& hardware = target.hardware;
-  if (run.backend == BackendChoice::cuda && !hardware.has_gpu) {
-#ifdef STRATA_HAS_CUDA
-    constexpr Index kFreeOnAnH100 = Index{78} << 30;
-    target = {"an H100 with 80 GB, as there is no GPU here",
-              {true, usable_gpu_memory(kFreeOnAnH100, 1)},
-              cuda_projector_kinds(nullptr)};
-#else
-    throw InputError(
-        "this build has no CUDA, and so cannot plan for GPUs. Use --backend cpu, or a build with CUDA");
-#endif
-  }
-  // Limits that are stated describe the target, whatever this machine has.
-  constexpr Index kUnlimited = std::numeric_limits<Index>::max();
-  hardware.ranks_per_node = planned_ranks_per_node(cluster, hardware.has_gpu);
-  hardware.host_memory = usable_host_memory(host_memory_available(), hardware.ranks_per_node);
-  if (run.memory) hardware.gpu_memory = kUnlimited;
-  if (run.memory && !hardware.has_gpu)
-    hardware.host_memory = greater(hardware.host_memory, run.memory->bytes());
-  if (run.host_memory) hardware.host_memory = kUnlimited;
-  if (hardware.has_gpu && planned_ranks(cluster) > 1 && run.transport != TransportChoice::mpi)
-    hardware = with_room_for_nccl(hardware);
-  return target;
-}
 
 Setup setup_of(const Config& request, Diagnostics& diagnostics) {
   if (request.scan.source.has_value() == request.problem.has_value())
@@ -97,6 +58,8 @@ void print_json(const Forecast& forecast, const Target& target, const Planner& p
                {"kernel", planner.cost_model().kind().name},
                {"slabs", layout.process_grid.slabs},
                {"view_groups", layout.process_grid.view_groups},
+               {"stages", layout.overlap.stages},
+               {"packed", layout.storage.packs},
                {"block_slices", layout.slices().size()},
                {"arrays",
                 std::array{"resident", "host", "scratch"}.at(static_cast<std::size_t>(layout.storage.place))},
@@ -149,7 +112,7 @@ void print_text(const Log& log, const Forecast& forecast, const Target& target, 
            fmt::format("{} to hold the whole job in memory",
                        forecast.fewest_ranks ? counted(*forecast.fewest_ranks, noun)
                                              : "more than " + counted(Planner::kMostRanksTried, noun)));
-  if (!target.hardware.has_gpu) log.line("", "for the fewest GPUs, give --backend cuda");
+  if (!target.hardware.has_gpu) log.line("", "for the fewest GPUs, give --backend cuda or --gpu");
   if (forecast.obstacle) log.warn(*forecast.obstacle);
 }
 
@@ -167,9 +130,8 @@ ExitStatus run_plan(const Communicator& world, const Config& request) {
     const Method method = choose_method(settings, setup, diagnostics);
     const ProblemSpec& problem = method.problem;
     const Subproblem whole = whole_problem(problem.geometry, problem.grid);
-    ClusterConfig cluster = request.cluster;
-    cluster.ranks = cluster.ranks.value_or(world.size());
-    const Target target = target_of(session.backend(), here, request.run, cluster);
+    const Target target = target_of(session, here, request);
+    const ClusterConfig& cluster = target.cluster;
     const PlannedJob job{target.kinds, target.hardware, request.run, cluster, planned_ranks(cluster)};
     const ProjectorModel model = choose_model(problem, whole, job);
     const Planner planner =
@@ -178,12 +140,10 @@ ExitStatus run_plan(const Communicator& world, const Config& request) {
     forecast.fewest_ranks = planner.fewest_ranks();
     if (target.hardware.has_gpu && forecast.fewest_ranks > 1) {
       // Whatever ranks were asked about, the fewest may fill whole nodes, and must leave NCCL its room there.
-      ClusterConfig largest = cluster;
-      largest.ranks = Planner::kMostRanksTried;
-      const Target full_nodes = target_of(session.backend(), here, request.run, largest);
-      forecast.fewest_ranks =
-          planner_for(problem, model, whole, full_nodes.kinds, full_nodes.hardware, request.run, largest)
-              .fewest_ranks();
+      const Target full_nodes = target_of(session, here, request, Planner::kMostRanksTried);
+      forecast.fewest_ranks = planner_for(problem, model, whole, full_nodes.kinds, full_nodes.hardware,
+                                          request.run, full_nodes.cluster)
+                                  .fewest_ranks();
     }
     if (request.output.json) return print_json(forecast, target, planner, setup, method.iterations());
     describe(session.log(), setup);

@@ -32,21 +32,19 @@ void load_slab(const VolumeInput& input, const DistributedProblem& problem, Back
   const Index length =
       divide_up(planes_per_piece(extent.planes, slice_bytes, problem.file_buffer_bytes()), chunk) * chunk;
   upload(backend, volume, length, [&](Range slices, std::span<float> values) {
-    input.read(slices.shifted(problem.share().slab.first), values.data());
+    input.read(slices.shifted(problem.own().slab.first), values.data());
   });
 }
 
-/// Rows that no rank holds see no voxel, and keep the zeros of a new file.
+/// Rows that no rank owns see no voxel, and keep the zeros of a new file.
 void write_owned_rows(const DistributedProblem& problem, const Array& scan, Backend& backend,
                       SharedOutput& output) {
-  const Index columns = scan.extent().columns;
+  const Index size = scan.extent().plane_size();
   download(backend, scan, scan.whole().planes, problem.file_buffer_bytes(),
            [&](Range positions, std::span<const float> values) {
-             problem.for_each_owned_run(positions, [&](Block run, Index offset) {
-               output.write(kDataPath, offset,
-                            values.subspan(scan.planes(positions).offset_of(run, columns),
-                                           run.extent(columns).size()));
-             });
+             for (Index i = 0; i < positions.size(); ++i)
+               output.write(kDataPath, problem.offset_in_scan(positions.first + i),
+                            values.subspan(i * size, size));
            });
 }
 
@@ -77,9 +75,9 @@ ExitStatus run_project(const Communicator& world, const Config& request) {
   std::optional<Array> volume;
   std::optional<Array> scan;
   world.collective_try([&] {
-    volume = problem.storage().make(problem.part().volume_extent());
+    volume = problem.make_volume();
     session.profile().measure(Phase::read, [&] { load_slab(input, problem, backend, *volume); });
-    scan = problem.storage().make(problem.part().scan_extent());
+    scan = problem.make_scan();
   });
   session.require_inputs_unchanged();
   problem.system().projector.forward(*volume, *scan, {});

@@ -58,6 +58,13 @@ inline void append(std::vector<Range>& ranges, Index index) {
   ranges.back().end = index + 1;
 }
 
+/// The number of indices in `ranges`, or of those that are also in `window`.
+inline Index count_in(const std::vector<Range>& ranges, Range window = {0, INT64_MAX}) {
+  Index count = 0;
+  for (const Range& range : ranges) count += intersection(range, window).size();
+  return count;
+}
+
 /// Part number `part` of `whole`, cut into `parts` pieces whose sizes differ by one at most.
 inline Range even_share(Range whole, Index parts, Index part) {
   return {whole.first + whole.size() * part / parts, whole.first + whole.size() * (part + 1) / parts};

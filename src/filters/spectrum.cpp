@@ -44,7 +44,7 @@ Spectrum::Spectrum(const FilterContext& context, const SpectrumShape& shape, con
     if (rank != context.world.rank()) peers.push_back(rank);
   }
   transport_ = make_transport(backend, context.world, context.transport);
-  transport_->connect(backend, peers, 0);
+  transport_->connect(backend, peers);
 }
 
 void Spectrum::load(Feed& feed, Direction direction) {

@@ -25,6 +25,8 @@ std::unique_ptr<File> make_scratch_file(const std::filesystem::path& folder, Ind
   }
 }
 
+Extent packed_extent(Extent extent) { return {extent.planes, extent.rows, packed_width(extent.columns)}; }
+
 }  // namespace
 
 std::vector<Block> split_block(Block region, Index columns, Index most_floats) {
@@ -39,13 +41,22 @@ std::vector<Block> split_block(Block region, Index columns, Index most_floats) {
   return blocks;
 }
 
-Array::Array(Backend& backend, Extent extent, Place place, const std::filesystem::path& scratch_folder)
-    : extent_(extent), place_(place) {
+Array::Array(Backend& backend, Extent extent, Place place, const std::filesystem::path& scratch_folder,
+             Encoding encoding, PackingSpace space)
+    : extent_(extent), place_(place), encoding_(encoding), space_(space) {
+  if (encoding != Encoding::floats)
+    packed_ = std::make_unique<Array>(backend, packed_extent(extent), place, scratch_folder);
+  if (!is_exact()) return;
   if (place == Place::scratch) {
     file_ = make_scratch_file(scratch_folder, bytes_of<float>(extent.size()));
   } else {
     memory_ = {backend, extent.size(), place == Place::compute ? Memory::compute : Memory::transfer};
   }
+}
+
+Index Array::bytes_for(Extent extent, Encoding encoding) {
+  return bytes_of<float>((encoding == Encoding::packed ? 0 : extent.size()) +
+                         (encoding == Encoding::floats ? 0 : packed_extent(extent).size()));
 }
 
 template <class Visit>
@@ -61,9 +72,10 @@ void Array::for_each_file_run(Block block, Visit visit) const {
   }
 }
 
-void Array::read(Queue& queue, Block block, float* to) const {
+void Array::read(Queue& queue, Block block, float* to, PackingSpace space) const {
   const Extent dense = block.extent(extent_.columns);
   if (dense.size() == 0) return;
+  if (!is_exact()) return unpack(queue, block, to, space.empty() ? space_ : space);
   if (file_) {
     return for_each_file_run(block, [&](Index in_file, Index in_block, std::span<float> bounce) {
       file_->read(in_file, std::as_writable_bytes(bounce));
@@ -76,9 +88,11 @@ void Array::read(Queue& queue, Block block, float* to) const {
                   {dense.planes, run, run, bytes_of<float>(extent_.plane_size())});
 }
 
-void Array::write(Queue& queue, Block block, const float* from) {
+void Array::write(Queue& queue, Block block, const float* from, PackingSpace space) {
   const Extent dense = block.extent(extent_.columns);
   if (dense.size() == 0) return;
+  if (packed_) pack(queue, block, from, space.empty() ? space_ : space);
+  if (!is_exact()) return;
   if (file_) {
     return for_each_file_run(block, [&](Index in_file, Index in_block, std::span<float> bounce) {
       queue.copy(bounce.data(), from + in_block, count_of(bounce));
@@ -89,6 +103,42 @@ void Array::write(Queue& queue, Block block, const float* from) {
   const Index run = bytes_of<float>(dense.plane_size());
   queue.copy_runs(memory_.data() + offset_of(block), from,
                   {dense.planes, run, bytes_of<float>(extent_.plane_size()), run});
+}
+
+std::vector<Block> Array::split_for(Block block, PackingSpace space) const {
+  if (place_ == Place::compute) return {block};
+  return split_block(block, greater(extent_.columns, packed_->extent().columns), count_of(space) / 2);
+}
+
+void Array::unpack(Queue& queue, Block block, float* to, PackingSpace space) const {
+  for (const Block& part : split_for(block, space)) {
+    const Extent extent = part.extent(extent_.columns);
+    Lines<const float> from = dense_lines(packed()->resident(part), packed_->extent());
+    if (from.data == nullptr) {
+      packed_->read(queue, part, space.data());
+      from = dense_lines<const float>(space.data(), packed_extent(extent));
+    }
+    queue.run(UnpackLines{{dense_lines(to + block.offset_of(part, extent.columns), extent), from, false}},
+              extent);
+  }
+}
+
+void Array::pack(Queue& queue, Block block, const float* from, PackingSpace space) {
+  for (const Block& part : split_for(block, space)) {
+    const Extent extent = part.extent(extent_.columns);
+    const float* plain = from + block.offset_of(part, extent.columns);
+    if (is_exact()) {  // the floats may then come from the host
+      float* staged = space.data() + space.size() / 2;
+      queue.copy(staged, plain, extent.size());
+      plain = staged;
+    }
+    float* in_place = packed_->resident(part);
+    queue.run(PackLines{in_place != nullptr ? dense_lines(in_place, packed_->extent())
+                                            : dense_lines(space.data(), packed_extent(extent)),
+                        dense_lines(plain, extent), extent.columns},
+              PackLines::over(extent));
+    if (in_place == nullptr) packed_->write(queue, part, space.data());
+  }
 }
 
 }  // namespace strata::internal

@@ -31,8 +31,8 @@ VoxelWeights Weights::for_block(const BlockView& block) const {
           intersection(equal_slices, planes).shifted(-planes.first)};
 }
 
-StagingBuffers::StagingBuffers(Backend& backend, Index block_floats, Index operands)
-    : values_(backend, block_floats) {
+StagingBuffers::StagingBuffers(Backend& backend, Index block_floats, Index operands, Index packing_floats)
+    : values_(backend, block_floats), packing_(backend, packing_floats) {
   while (count_of(operands_) < operands) operands_.push_back({{backend, block_floats}, nullptr, {}, nullptr});
 }
 
@@ -45,21 +45,34 @@ void StagingBuffers::apply(Queue& queue, Block block, Index columns, float* valu
   op({queue, *this, block, block.extent(columns), values});
   for (Operand& operand : operands_) {
     if (Array* array = std::exchange(operand.changed, nullptr))
-      array->write(queue, operand.block, operand.values.data());
+      array->write(queue, operand.block, operand.values.data(), packing());
   }
 }
 
 void StagingBuffers::visit(Queue& queue, Array& array, Block block, Access access, const BlockOp& op) {
   const Index columns = array.extent().columns;
   if (float* resident = array.resident(block)) return apply(queue, block, columns, resident, op);
-  if (access != Access::write) array.read(queue, block, values_.data());
+  if (access != Access::write) array.read(queue, block, values_.data(), packing());
   apply(queue, block, columns, values_.data(), op);
-  if (access != Access::read) array.write(queue, block, values_.data());
+  if (access != Access::read) array.write(queue, block, values_.data(), packing());
 }
 
 void StagingBuffers::visit_all(Queue& queue, Array& array, Block region, Access access, const BlockOp& op) {
   forget_operands();
   for (const Block& block : split(region, array.extent().columns)) visit(queue, array, block, access, op);
+}
+
+void StagingBuffers::store(Queue& queue, Array& scan, Block block, float* values, const BlockOp& finish) {
+  apply(queue, block, scan.extent().columns, values, finish);
+  if (values != scan.resident(block)) scan.write(queue, block, values, packing());
+}
+
+void StagingBuffers::add(Queue& queue, Array& volume, Block block, const float* values,
+                         const Weights& weights, const BlockOp& finish) {
+  visit(queue, volume, block, Access::update, [&](const BlockView& view) {
+    view.run(AddWeighted{view.values, values, weights.for_block(view)});
+    if (finish) finish(view);
+  });
 }
 
 const float* StagingBuffers::fetch(Queue& queue, const Array& array, Block block) {
@@ -70,7 +83,7 @@ const float* StagingBuffers::fetch(Queue& queue, const Array& array, Block block
   });
   if (found == operands_.end()) {
     found = operands_.begin();
-    array.read(queue, block, operands_.at(0).values.data());
+    array.read(queue, block, operands_.at(0).values.data(), packing());
     found->source = &array;
     found->block = block;
   }

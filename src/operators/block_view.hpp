@@ -55,11 +55,13 @@ struct Weights {
 /// back unless it is `read`.
 enum class Access { read, write, update };
 
-/// Buffers in compute memory for one block of a streamed array and for its operands. Resident arrays need no
-/// buffers, and are treated as a single block.
+/// Buffers in compute memory for one block of an array that is not resident, and for its operands. If all
+/// arrays are resident there are no buffers, and an array is a single block.
 class StagingBuffers {
  public:
-  StagingBuffers(Backend& backend, Index block_floats, Index operands);
+  StagingBuffers(Backend& backend, Index block_floats, Index operands, Index packing_floats);
+
+  PackingSpace packing() { return {packing_.data(), static_cast<std::size_t>(packing_.size())}; }
 
   std::vector<Block> split(Block region, Index columns) const;
 
@@ -71,6 +73,12 @@ class StagingBuffers {
 
   /// Calls visit() for all blocks of `region`, one after the other.
   void visit_all(Queue& queue, Array& array, Block region, Access access, const BlockOp& op);
+
+  /// These two put away the dense `values` that a projection gave for one block, and apply `finish` to the
+  /// result. One replaces the block of `scan`, and the other adds them to that of `volume`.
+  void store(Queue& queue, Array& scan, Block block, float* values, const BlockOp& finish);
+  void add(Queue& queue, Array& volume, Block block, const float* values, const Weights& weights,
+           const BlockOp& finish);
 
   const float* fetch(Queue& queue, const Array& array, Block block);
 
@@ -90,6 +98,7 @@ class StagingBuffers {
   };
 
   Buffer<float> values_;
+  Buffer<float> packing_;
   std::vector<Operand> operands_;
 };
 

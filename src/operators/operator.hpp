@@ -14,11 +14,10 @@ namespace strata::internal {
 using Subset = std::optional<Index>;
 inline constexpr Subset kAllViews;
 
-/// Each call is collective, and leaves every rank that holds a detector row or a voxel with its complete
-/// value.
+/// Each call is collective. Every voxel and every line of the scan has one owner among the ranks, and the
+/// arrays hold only what this rank owns.
 ///
-/// `finish` changes the complete result in place, which saves a separate pass over it. In a scan it need only
-/// treat the rows that this rank owns, since the other rows are then copied from their owners.
+/// `finish` changes the complete result in place, which saves a separate pass over it.
 class Operator {
  public:
   Operator() = default;
@@ -38,24 +37,18 @@ class Operator {
   virtual void forward_and_back(Subset subset, const Array& from, Array& scan, const BlockOp& finish_scan,
                                 Array& to, const Weights& weights, const BlockOp& finish_volume) = 0;
 
-  /// Copies into `halo` the slice of the whole volume that lies just beyond this rank's slab, or zeros if the
+  /// Copies into `halo` the slice of the whole volume that lies just beyond this rank's own, or zeros if the
   /// grid ends there.
   virtual void fetch_slice(const Array& volume, Side side, Array& halo) = 0;
 };
 
-/// A rank projects its views in stages, which are consecutive ranges of them, so that one stage's result can
-/// be exchanged while the next is projected.
-struct Stages {
-  std::vector<Range> views;  ///< of each stage
-  /// The last stage is back-projected in these ranges of slices, counted from the slab's first, so that one
-  /// range can be merged with other ranks while the next is computed.
-  std::vector<Range> last_slices;
-  Index subsets = 1;  ///< the number of ordered subsets, which all have the same number of stages
+/// What one call of a LocalOperator projects.
+struct Portion {
+  Range views;           ///< one stage's positions among the rank's views
+  Range slices;          ///< counted from the slab's first
+  Index first_view = 0;  ///< the position of the view in the scan's first plane
 
-  /// The stages that make up `subset`.
-  Range of(Subset subset) const {
-    return subset ? even_share({0, count_of(views)}, subsets, *subset) : Range{0, count_of(views)};
-  }
+  Range planes() const { return views.shifted(-first_view); }
 };
 
 /// A LocalOperator never communicates. Its calls are ordered after the earlier work in the back end's main
@@ -67,9 +60,10 @@ class LocalOperator {
   LocalOperator& operator=(const LocalOperator&) = delete;
   virtual ~LocalOperator() = default;
 
-  /// `views` is one entry of Stages::views. `slices` is the whole slab or one entry of Stages::last_slices.
-  virtual void forward(Range views, const Array& volume, Array& scan, const BlockOp& finish) = 0;
-  virtual void back(Range views, Range slices, const Array& scan, Array& volume, const Weights& weights,
+  /// `volume` holds the rank's slab, and `scan` the slab's shadow. A forward projection of the whole slab
+  /// replaces the scan's values, and one of fewer slices adds to them.
+  virtual void forward(const Portion& portion, const Array& volume, Array& scan, const BlockOp& finish) = 0;
+  virtual void back(const Portion& portion, const Array& scan, Array& volume, const Weights& weights,
                     const BlockOp& finish) = 0;
 };
 

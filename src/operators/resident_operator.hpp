@@ -11,10 +11,10 @@ namespace strata::internal {
 class ResidentOperator final : public LocalOperator {
  public:
   ResidentOperator(ArrayStorage& storage, const ProjectorKind& kind, const Subproblem& part,
-                   const Stages& stages);
+                   const std::vector<Range>& stages);
 
-  void forward(Range views, const Array& volume, Array& scan, const BlockOp& finish) override;
-  void back(Range views, Range slices, const Array& scan, Array& volume, const Weights& weights,
+  void forward(const Portion& portion, const Array& volume, Array& scan, const BlockOp& finish) override;
+  void back(const Portion& portion, const Array& scan, Array& volume, const Weights& weights,
             const BlockOp& finish) override;
 
  private:

@@ -12,31 +12,37 @@ void add_tiles(std::vector<Tile>& tiles, const std::vector<Sweep>& sweeps) {
 }  // namespace
 
 std::array<StreamedOperator::Slots, 2> StreamedOperator::slots_for(const StreamShape& shape,
-                                                                   const TileLimits& limits) {
-  const auto volume = [&](TileLimits::Size size) { return size.slices * limits.grid.extent().plane_size(); };
-  const auto scan = [&](TileLimits::Size size) { return size.views * size.rows * limits.columns; };
-  return {Slots{volume(limits.forward), scan(limits.forward), shape.forward.outputs},
-          Slots{scan(limits.back), volume(limits.back), shape.back.outputs}};
+                                                                   const TileLimits& limits, bool packs) {
+  const auto volume = [&](TileLimits::Size size) {
+    return Extent{size.slices, limits.grid.ny, limits.grid.nx};
+  };
+  const auto scan = [&](TileLimits::Size size) { return Extent{size.views, size.rows, limits.columns}; };
+  const auto slots = [&](Extent input, Extent output, Index outputs) {
+    return Slots{input.size(), packs ? input.planes * input.rows * packed_width(input.columns) : 0,
+                 output.size(), outputs};
+  };
+  return {slots(volume(limits.forward), scan(limits.forward), shape.forward.outputs),
+          slots(scan(limits.back), volume(limits.back), shape.back.outputs)};
 }
 
-Index StreamedOperator::workspace_bytes(const StreamShape& shape, const TileLimits& limits) {
-  const auto [forward, back] = slots_for(shape, limits);
+Index StreamedOperator::workspace_bytes(const StreamShape& shape, const TileLimits& limits, bool packs) {
+  const auto [forward, back] = slots_for(shape, limits, packs);
   return bytes_of<float>(greater(forward.floats(), back.floats()));
 }
 
 StreamedOperator::StreamedOperator(ArrayStorage& storage, const ProjectorKind& kind, const Subproblem& part,
                                    std::span<const Range> batches, Index batch_views,
-                                   const StreamShape& shape, Index subsets)
+                                   const StreamShape& shape, Index stages)
     : storage_(storage),
       slab_(part.slab),
       rows_(part.rows),
       slice_rows_(part.grid.ny),
       limits_(stream_limits(shape, part.grid, slab_.size(), part.scan_extent(), batch_views)),
-      slots_(slots_for(shape, limits_)),
+      slots_(slots_for(shape, limits_, storage.shape().packs)),
       buffer_(storage.backend(), greater(slots_[0].floats(), slots_[1].floats())),
       loader_(storage.backend()) {
   Tiling tiling;
-  for_each_piece({0, count_of(batches)}, count_of(batches) / subsets, [&](Range some) {
+  for_each_piece({0, count_of(batches)}, count_of(batches) / stages, [&](Range some) {
     sweeps_.push_back(plan_sweeps(part, batches.subspan(some.first, some.size()), shape, limits_));
     add_tiles(tiling.forward, sweeps_.back().forward);
     add_tiles(tiling.back, sweeps_.back().back);
@@ -48,31 +54,29 @@ const Sweeps& StreamedOperator::sweeps_of(Range views) const {
   return *std::ranges::find(sweeps_, views, &Sweeps::views);
 }
 
-void StreamedOperator::forward(Range views, const Array& volume, Array& scan, const BlockOp& finish) {
-  const Index columns = scan.extent().columns;
-  run({sweeps_of(views).forward, slots_[0], volume, columns,
-       [&](const Tile& tile) { return in_volume(tile); }, [&](const Tile& tile) { return in_scan(tile); },
+void StreamedOperator::forward(const Portion& portion, const Array& volume, Array& scan,
+                               const BlockOp& finish) {
+  run({sweeps_of(portion.views).forward, slots_[0], volume, scan.extent().columns,
+       [&](const Tile& tile) { return in_volume(tile); },
+       [&](const Tile& tile) { return in_scan(tile, portion); },
        [&](const Tile& tile, const float* input, float* output) {
          projector_->forward(tile, input, output, Result::adds);
        },
        [&](Queue& queue, StagingBuffers& staging, Block block, float* values) {
-         staging.apply(queue, block, columns, values, finish);
-         scan.write(queue, block, values);
+         staging.store(queue, scan, block, values, finish);
        }});
 }
 
-void StreamedOperator::back(Range views, Range /*slices*/, const Array& scan, Array& volume,
-                            const Weights& weights, const BlockOp& finish) {
-  run({sweeps_of(views).back, slots_[1], scan, volume.extent().columns,
-       [&](const Tile& tile) { return in_scan(tile); }, [&](const Tile& tile) { return in_volume(tile); },
+void StreamedOperator::back(const Portion& portion, const Array& scan, Array& volume, const Weights& weights,
+                            const BlockOp& finish) {
+  run({sweeps_of(portion.views).back, slots_[1], scan, volume.extent().columns,
+       [&](const Tile& tile) { return in_scan(tile, portion); },
+       [&](const Tile& tile) { return in_volume(tile); },
        [&](const Tile& tile, const float* input, float* output) {
          projector_->back(tile, input, output, {});
        },
        [&](Queue& queue, StagingBuffers& staging, Block region, float* update) {
-         staging.visit(queue, volume, region, Access::update, [&](const BlockView& block) {
-           block.run(AddWeighted{block.values, update, weights.for_block(block)});
-           if (finish) finish(block);
-         });
+         staging.add(queue, volume, region, update, weights, finish);
        }});
 }
 
@@ -80,10 +84,27 @@ void StreamedOperator::run(const Pass& pass) {
   Backend& backend = storage_.backend();
   std::vector<Tile> tiles;
   add_tiles(tiles, pass.sweeps);
+  const Array* packed = pass.input.packed();
+  const auto slot_of = [&](Index number) {
+    return buffer_.data() + (packed != nullptr ? pass.slots.packed(number) : pass.slots.input(number));
+  };
+  const auto floats_of = [&](Index number) -> const float* {
+    if (packed == nullptr) return slot_of(number);
+    const Block block = pass.input_block(tiles[number]);
+    const Extent extent = block.extent(pass.input.extent().columns);
+    float* floats = buffer_.data() + pass.slots.unpacked();
+    backend.run(
+        UnpackLines{{dense_lines(floats, extent),
+                     dense_lines<const float>(slot_of(number), block.extent(packed->extent().columns)),
+                     false}},
+        extent);
+    return floats;
+  };
   const auto start_loading = [&](Index number) {
     return loader_.submit([&, number](Queue& queue) {
       if (number < count_of(tiles))
-        pass.input.read(queue, pass.input_block(tiles[number]), buffer_.data() + pass.slots.input(number));
+        (packed != nullptr ? *packed : pass.input)
+            .read(queue, pass.input_block(tiles[number]), slot_of(number));
     });
   };
   std::vector<std::vector<std::future<void>>> putting_away(pass.slots.outputs);
@@ -99,9 +120,8 @@ void StreamedOperator::run(const Pass& pass) {
       wait_for(putting_away[slot]);
       fill(backend, output, region.extent(pass.output_columns), 0);
       for (const Tile& tile : sweep.tiles) {
-        const float* input = buffer_.data() + pass.slots.input(number);
-        std::exchange(loading, start_loading(++number)).get();
-        pass.project(tile, input, output);
+        std::exchange(loading, start_loading(number + 1)).get();
+        pass.project(tile, floats_of(number++), output);
         backend.synchronize();
       }
       backend.synchronize();

@@ -102,9 +102,12 @@ inline constexpr std::array kBackendNames{"auto", "cuda", "cpu"};
 enum class TransportChoice { automatic, nccl, mpi };
 inline constexpr std::array kTransportNames{"auto", "nccl", "mpi"};
 
-enum class BenchProblem { parallel_2048, cone_512, cone_1024, cone_odd, cone_tilted };
-inline constexpr std::array kBenchProblemNames{"parallel-2048", "cone-512", "cone-1024", "cone-odd",
-                                               "cone-tilted"};
+enum class GpuChoice { h100, h200, a100_80, a100_40, l40s, t4 };
+inline constexpr std::array kGpuNames{"h100", "h200", "a100-80", "a100-40", "l40s", "t4"};
+
+enum class BenchProblem { parallel_2048, cone_512, cone_1024, cone_odd, cone_tilted, cone_wide };
+inline constexpr std::array kBenchProblemNames{"parallel-2048", "cone-512",    "cone-1024",
+                                               "cone-odd",      "cone-tilted", "cone-wide"};
 inline const char* name_of(BenchProblem problem) {
   return kBenchProblemNames.at(static_cast<std::size_t>(problem));
 }
@@ -304,6 +307,8 @@ struct ClusterConfig {
   std::optional<IndexList> emulated_ranks;
   std::optional<std::array<double, 2>> bandwidth;  ///< within a node, and between nodes
   std::optional<double> host_bandwidth, scratch_bandwidth;
+  std::optional<GpuChoice> gpu;
+  std::optional<std::string> machine;  ///< the path of a report of `strata doctor`
 };
 
 struct FilterConfig {

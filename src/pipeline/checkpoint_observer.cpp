@@ -3,9 +3,8 @@
 namespace strata::internal {
 
 void CheckpointObserver::on_start(const SolveState& state) {
-  timer_.start(
-      bytes_of<float>(count_of(state.solver.state().volumes) * state.problem.slices_to_write().size() *
-                      method_.problem.grid.extent().plane_size()));
+  timer_.start(bytes_of<float>(count_of(state.solver.state().volumes) * state.problem.own().slab.size() *
+                               method_.problem.grid.extent().plane_size()));
 }
 
 bool CheckpointObserver::suspends(const SolveState& state) {

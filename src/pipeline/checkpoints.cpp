@@ -176,7 +176,7 @@ RunState Checkpoints::resume() {
 }
 
 void Checkpoints::restore(const DistributedProblem& problem, const SolverState& state) {
-  const Range slab = problem.share().slab;
+  const Range slab = problem.own().slab;
   Index number = 0;
   for (const auto& volume : state.volumes) {
     Checksum own = 0;
@@ -186,11 +186,7 @@ void Checkpoints::restore(const DistributedProblem& problem, const SolverState& 
       upload(job_.session().backend(), *volume.second, length, [&](Range slices, std::span<float> values) {
         read_stored(destination_.path, destination_.path,
                     offset_of(record_.run.block, number, slab.first + slices.first), values);
-        // Every rank of a slab reads all of it, and sums the part that it would write.
-        if (const Range summed = intersection(slices, problem.slices_to_write()); !summed.empty())
-          own += checksum_of(
-              solved(), slab.first + summed.first,
-              values.subspan((summed.first - slices.first) * slice_size(), summed.size() * slice_size()));
+        own += checksum_of(solved(), slab.first + slices.first, values);
       });
     });
     const Checksum all = world_.wrapping_sum(own);
@@ -245,9 +241,9 @@ void Checkpoints::save(const RunState& run, const DistributedProblem& problem, c
   for (const auto& volume : state.volumes) {
     Checksum own = 0;
     world_.collective_try([&] {
-      download(job_.session().backend(), *volume.second, problem.slices_to_write(),
+      download(job_.session().backend(), *volume.second, volume.second->whole().planes,
                problem.file_buffer_bytes(), [&](Range slices, std::span<const float> values) {
-                 const Index first = problem.share().slab.first + slices.first;
+                 const Index first = problem.own().slab.first + slices.first;
                  if (!all_finite(values)) throw RunError("the iteration overflowed");
                  own += checksum_of(solved(), first, values);
                  file.file().write(offset_of(run.block, number, first), std::as_bytes(values));
@@ -277,8 +273,8 @@ Checksum Checkpoints::save_scan(const DistributedProblem& problem, const Array& 
                                 Index offset) {
   const Extent stored = stored_scan();
   const Extent held = scan.extent();
-  const Index first_row = problem.share().rows.first - job_.plan().seen_rows().first;
-  const std::vector<Index> views = problem.share().view_list();
+  const Index first_row = problem.own().rows.first - job_.plan().seen_rows().first;
+  const std::vector<Index> views = problem.own().view_list();
   const std::vector<float> zeros(stored.plane_size());
   Checksum own = 0;
   world_.collective_try([&] {
@@ -287,14 +283,13 @@ Checksum Checkpoints::save_scan(const DistributedProblem& problem, const Array& 
       own += checksum_of_rows(zeros, stored.columns, view * stored.rows);
     download(job_.session().backend(), scan, {0, held.planes}, problem.file_buffer_bytes(),
              [&](Range positions, std::span<const float> values) {
-               problem.for_each_owned_run(positions, [&](Block run, Index /*offset*/) {
-                 const auto rows = values.subspan(scan.planes(positions).offset_of(run, held.columns),
-                                                  run.rows.size() * held.columns);
-                 const Index line = views[run.planes.first] * stored.rows + first_row + run.rows.first;
+               for (Index i = 0; i < positions.size(); ++i) {
+                 const auto rows = values.subspan(i * held.plane_size(), held.plane_size());
+                 const Index line = views[positions.first + i] * stored.rows + first_row;
                  own += checksum_of_rows(rows, stored.columns, line) -
                         checksum_of_rows(std::span(zeros).first(rows.size()), stored.columns, line);
                  file.write(offset + bytes_of<float>(line * stored.columns), std::as_bytes(rows));
-               });
+               }
              });
   });
   return world_.wrapping_sum(own);
@@ -303,8 +298,8 @@ Checksum Checkpoints::save_scan(const DistributedProblem& problem, const Array& 
 void Checkpoints::restore_scan(const DistributedProblem& problem, Array& scan, Index offset) {
   const Extent stored = stored_scan();
   const Index size = scan.extent().plane_size();
-  const Index first_row = problem.share().rows.first - job_.plan().seen_rows().first;
-  const std::vector<Index> views = problem.share().view_list();
+  const Index first_row = problem.own().rows.first - job_.plan().seen_rows().first;
+  const std::vector<Index> views = problem.own().view_list();
   const Index length = planes_per_piece(count_of(views), bytes_of<float>(size), problem.file_buffer_bytes());
   upload(job_.session().backend(), scan, length, [&](Range positions, std::span<float> values) {
     for (Index i = 0; i < positions.size(); ++i) {

@@ -8,7 +8,7 @@ Array LoadedScan::load(DistributedProblem& problem, const ProblemSpec& spec) {
   constexpr Index kMarginRows = 4;
   Session& session = problem.session();
   const Extent whole = input_.setup().geometry().extent();
-  const Range sampled = problem.share().rows.shifted(spec.first_row);
+  const Range sampled = problem.own().rows.shifted(spec.first_row);
   const Range needed{sampled.first * spec.sampling.rows, sampled.end * spec.sampling.rows};
   const Range wanted = with_margin(needed, kMarginRows, whole.rows);
   if (spec.rolled ||
@@ -20,7 +20,7 @@ Array LoadedScan::load(DistributedProblem& problem, const ProblemSpec& spec) {
   std::optional<Array> measured;
   session.world().collective_try([&] {
     input_.measure_loading([&] {
-      measured = problem.storage().make(problem.part().scan_extent());
+      measured = problem.make_scan();
       if (measured->extent().size() == 0) return;
       const Index spare_bytes = problem.spare_bytes(*measured);
       if (intersection(needed, rows_) != needed) keep(wanted, spare_bytes);
@@ -28,7 +28,7 @@ Array LoadedScan::load(DistributedProblem& problem, const ProblemSpec& spec) {
       Scan corrected;
       corrected.projections = array_frames(
           input_.file().name, kept.part({0, whole.planes}, needed.shifted(-rows_.first)), session.backend());
-      load_scan(corrected, {}, {problem.share().views, {0, sampled.size()}, spec.sampling, {}, spare_bytes},
+      load_scan(corrected, {}, {problem.own().views, {0, sampled.size()}, spec.sampling, {}, spare_bytes},
                 session.backend(), *measured);
     });
   });

@@ -58,13 +58,13 @@ const char* UserLimits::reason_to_end(const SolveState& state) {
 }
 
 void IterationTimer::on_start(const SolveState& state) {
-  state.problem.links().take_bytes_sent();
+  state.problem.take_bytes_sent();
   checkpoint_seconds_at_start_ = state.problem.session().profile().seconds(Phase::checkpoint);
   since_start_ = {};
 }
 
 void IterationTimer::on_iteration(const SolveState& state) {
-  state.problem.session().statistics().traffic_bytes = state.problem.links().take_bytes_sent();
+  state.problem.session().statistics().traffic_bytes = state.problem.take_bytes_sent();
 }
 
 void IterationTimer::on_end(const SolveState& state) {

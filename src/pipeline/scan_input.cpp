@@ -239,7 +239,7 @@ Array ScanInput::load(DistributedProblem& problem, const ProblemSpec& spec, Repa
                ? Range{}
                : shadow_rows(pixel_maps(spec.geometry, spec.grid), spec.geometry.detector, spec.grid, slices);
   };
-  const Range rows = rows_needed_for(spec, problem.share().rows);
+  const Range rows = rows_needed_for(spec, problem.own().rows);
   const Range later = rows_needed_for(spec, shadow_of({block.end, spec.grid.nz}));
   if (const FrameStack& frames = *file_.projections; frames.is_compressed) {
     // The slabs of a parallel beam share only the chunks at their faces, which is little if those are thin.
@@ -256,10 +256,9 @@ Array ScanInput::load(DistributedProblem& problem, const ProblemSpec& spec, Repa
   // The next block is taken to be like this one, and this rank to have the same part of it.
   const Range next = shadow_of(block.shifted(block.size()));
   const Range ahead = rows_needed_for(
-      spec, intersection(problem.share().rows.shifted(next.first - shadow_of(block).first), next));
+      spec, intersection(problem.own().rows.shifted(next.first - shadow_of(block).first), next));
   if (!ahead.empty() && ahead != rows && cache_->serves(rows_in_file(ahead)))
-    reading_ahead_ =
-        read_ahead(picked(file_.projections, setup_.selection.pick), problem.share().views, ahead);
+    reading_ahead_ = read_ahead(picked(file_.projections, setup_.selection.pick), problem.own().views, ahead);
   return scan;
 }
 
@@ -272,10 +271,10 @@ Array ScanInput::load_block(DistributedProblem& problem, const ProblemSpec& spec
   std::optional<Array> scan;
   session_.world().collective_try([&] {
     measure_loading([&] {
-      scan = problem.storage().make(problem.part().scan_extent());
+      scan = problem.make_scan();
       add(repairs, load_scan(used_, corrections(),
-                             {problem.share().views, problem.share().rows.shifted(spec.first_row), sampling,
-                              problem.owned_rows(), problem.spare_bytes(*scan)},
+                             {problem.own().views, problem.own().rows.shifted(spec.first_row), sampling,
+                              problem.counted_rows(), problem.spare_bytes(*scan)},
                              session_.backend(), *scan));
     });
   });

@@ -174,8 +174,7 @@ Start StartVolume::fill(const DistributedProblem& problem, Solver& solver) const
              planes_per_piece(extent.planes, bytes_of<float>(size), problem.file_buffer_bytes()),
              [&](Range slices, std::span<float> values) {
                for (Index i = 0; i < slices.size(); ++i)
-                 resampler.read(problem.share().slab.first + slices.first + i,
-                                values.subspan(i * size, size));
+                 resampler.read(problem.own().slab.first + slices.first + i, values.subspan(i * size, size));
              });
     });
   });

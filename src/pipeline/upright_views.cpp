@@ -32,7 +32,7 @@ class UprightLoader {
         measured_(spec.rolled.value().detector),
         backend_(problem.session().backend()),
         scan_(scan),
-        views_(problem.share().view_list()),
+        views_(problem.own().view_list()),
         weights_(backend_, interpolation_weights(spec.sharpness)) {
     for (const Index view : views_)
       maps_.push_back(detector_map<double>(spec.geometry, spec.rolled.value(), view));
@@ -41,7 +41,7 @@ class UprightLoader {
   /// Ring removal reads every view of the rows that it is asked for, so it gets bands of rows if those fit.
   RepairCounts load() {
     const Range all_views{0, count_of(views_)};
-    const Range all_rows = problem_.share().rows;
+    const Range all_rows = problem_.own().rows;
     const Index overhang =
         source_rows(all_views, Range{0, 1}.shifted(all_rows.first + all_rows.size() / 2)).size();
     const auto views_that_fit = [&](Index band) {
@@ -81,13 +81,13 @@ class UprightLoader {
 
   /// A measured row's repairs are counted by the owner of the upright row at the same share of the height.
   std::vector<std::uint8_t> counted_rows(Range positions, Range rows, Range source) const {
-    const Range held = problem_.share().rows;
+    const Range held = problem_.own().rows;
     std::vector<std::uint8_t> counted;
     for (Index position = positions.first; position < positions.end; ++position) {
       for (Index row = source.first; row < source.end; ++row) {
         const Index upright = (2 * row + 1) * spec_.geometry.detector.rows / (2 * measured_.rows);
         counted.push_back(rows.contains(upright)
-                              ? problem_.owned_rows()[position * held.size() + upright - held.first]
+                              ? problem_.counted_rows()[position * held.size() + upright - held.first]
                               : 0);
       }
     }
@@ -109,7 +109,7 @@ class UprightLoader {
                    counted_rows(positions, rows, source),
                    greater(spare_bytes(), input_.setup().loading_bytes)},
                   backend_, views);
-    const Block block{positions, rows.shifted(-problem_.share().rows.first)};
+    const Block block{positions, rows.shifted(-problem_.own().rows.first)};
     const Extent extent = block.extent(scan_.extent().columns);
     const Buffer<DetectorMap<double>> maps(backend_,
                                            {maps_.begin() + positions.first, maps_.begin() + positions.end});
@@ -141,7 +141,7 @@ Array load_upright(const ScanInput& input, DistributedProblem& problem, const Pr
   std::optional<Array> scan;
   session.world().collective_try([&] {
     input.measure_loading([&] {
-      scan = problem.storage().make(problem.part().scan_extent());
+      scan = problem.make_scan();
       if (scan->extent().size() > 0) add(repairs, UprightLoader(input, problem, spec, *scan).load());
     });
   });

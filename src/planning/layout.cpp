@@ -4,20 +4,19 @@
 
 namespace strata::internal {
 
+void Schedule::set_stages(Index stages) {
+  batching.batches = overlap.stages = stages;
+  // A projector that works on resident arrays needs a copy of a scan that is not resident.
+  const bool copies_scan = shares_rows || !(storage.streams || storage.is_resident());
+  overlap.shadow_buffers = copies_scan ? lesser<Index>(stages, 2) : 0;
+}
+
 std::vector<Range> Schedule::stages_of(const std::vector<Range>& batches) const {
-  if (!storage.streams()) return batches;
   std::vector<Range> stages;
-  for_each_piece({0, count_of(batches)}, batching.batches, [&](Range some) {
+  for_each_piece({0, count_of(batches)}, batches_in_stage(), [&](Range some) {
     stages.push_back({batches[some.first].first, batches[some.end - 1].end});
   });
   return stages;
-}
-
-std::vector<Range> Schedule::parts_of(Index slices) const {
-  std::vector<Range> parts;
-  for_each_piece({0, slices}, divide_up(slices, merge_parts * part_step) * part_step,
-                 [&](Range part) { parts.push_back(part); });
-  return parts;
 }
 
 std::string Layout::to_bytes() const {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "mpi/decomposition.hpp"
+#include "mpi/task_order.hpp"
 #include "operators/array_storage.hpp"
-#include "operators/operator.hpp"
 #include "operators/sweeps.hpp"
 
 namespace strata::internal {
@@ -14,23 +14,20 @@ namespace strata::internal {
 /// The choices that do not depend on where the slabs are cut.
 struct Schedule {
   ProcessGrid process_grid;
-  Batching batching;         ///< for resident arrays, each batch is a stage
-  bool shares_rows = false;  ///< whether there is a row exchange
-  Index round_views = 1;     ///< the most views in one round of the row exchange
-  Index merge_parts = 1;     ///< the number of parts in which a slab is merged across view groups
-  Index part_step = 1;       ///< each part is a multiple of this many slices
+  Batching batching;
+  bool shares_rows = false;  ///< whether the slabs divide the scan's lines among them, and exchange them
+  Overlap overlap;           ///< for one subset. Unless the arrays are streamed, each stage is one batch
+  RoundSize row_round;
+  RoundSize merge_round;
   StorageShape storage;
   StreamShape stream;
 
-  /// The number of stages in one subset.
-  Index stage_count() const { return storage.streams() ? 1 : batching.batches; }
+  /// Divides each subset into this many stages of one batch, with the buffers that they need.
+  void set_stages(Index stages);
+  Index batches_in_stage() const { return batching.batches / overlap.stages; }
 
-  /// Combines a group's or a rank's batches into stages. With streamed arrays, all batches of a subset form
-  /// one stage.
+  /// Combines a group's or a rank's batches into stages.
   std::vector<Range> stages_of(const std::vector<Range>& batches) const;
-
-  /// The ranges of slices in which a slab of this many slices is merged.
-  std::vector<Range> parts_of(Index slices) const;
 };
 
 struct Layout : Schedule {

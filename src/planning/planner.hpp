@@ -1,6 +1,6 @@
 // Chooses how a job is divided among ranks and how it fits in their memory. The planner tries each process
-// grid with the CostModel, and prefers resident arrays to streaming from the host, and that to streaming from
-// scratch files. It reads no pixels and makes no MPI calls.
+// grid with the CostModel, and prefers arrays in compute memory to streaming some or all of them from the
+// host, and that to streaming from scratch files. It reads no pixels and makes no MPI calls.
 #pragma once
 
 #include <optional>
@@ -21,11 +21,9 @@ struct RankPlan : LocalExtent, RankCost {};
 struct Plan {
   Layout layout;
   std::vector<RankPlan> ranks;
+  std::vector<Directions> calls;  ///< of the operator, in one step of the solver
 
-  std::vector<Times> times() const;
-  double iteration_seconds() const {
-    return overlapped_seconds(times(), layout.stage_count(), layout.merge_parts);
-  }
+  double iteration_seconds() const;
 
   /// The largest value of that member on any rank.
   Index most(Index RankCost::*bytes) const;
@@ -38,36 +36,55 @@ class Planner {
           const Machine& machine, PlanConstraints constraints);
 
   const CostModel& cost_model() const { return cost_model_; }
-  const Decomposition& decomposition() const { return decomposition_; }
+  const Decomposition& decomposition() const { return *decomposition_; }
+
+  /// The routes of one view group's row exchange, and of one step of a slab's merge.
+  Route row_route(const Layout& layout, std::span<const Share> shares, Index group) const;
+  Route merge_route(const Layout& layout, Index slab, Index step) const;
 
   /// The block of slices to solve next, starting at `first`. It is all the remaining slices, unless they can
   /// be solved separately and do not fit in memory at once.
   Range block_from(Index first, Index ranks) const;
 
-  /// The best plan with resident arrays if there is one, or else the best streamed plan. Throws an InputError
-  /// if not even one tile fits.
+  /// The best plan with all arrays in compute memory if there is one, or else the best that streams. Throws
+  /// an InputError if not even one tile fits.
   Plan plan(Range slices, Index ranks) const;
 
-  /// The fewest ranks on which the whole job is resident, or nothing if that is more than kMostRanksTried.
+  /// The fewest ranks on which the whole job is in compute memory, or nothing if that is more than
+  /// kMostRanksTried.
   std::optional<Index> fewest_ranks() const;
   static constexpr Index kMostRanksTried = 4096;
 
  private:
+  struct MeanCost {
+    Index bytes = 0;  ///< of compute memory
+    double projecting_seconds = 0;
+  };
+
   /// The numbers of view groups to try, in ascending order.
   std::vector<Index> group_counts(Index ranks) const;
-  Schedule first_schedule(ProcessGrid process_grid) const;
-  Layout first_layout(Range slices, ProcessGrid process_grid, Index memory) const;
-  Index mean_array_bytes(Range slices, ProcessGrid process_grid) const;
+  std::vector<Index> stage_counts(Schedule schedule) const;
+  StorageShape leanest_resident() const { return {.packs = cost_model_.may_pack_arrays()}; }
+  Schedule first_schedule(Range slices, ProcessGrid process_grid, StorageShape storage, Index stages) const;
+  Layout first_layout(Range slices, const Schedule& schedule, Index memory) const;
+  MeanCost mean_cost(Range slices, const Schedule& schedule) const;
   Plan local_extents_of(Layout layout) const;
+  void set_parts(Plan& plan, Index parts) const;
   void price(Plan& plan) const;
+  void choose_place(Plan& plan) const;
+  std::optional<Plan> fastest_overlap(Layout layout) const;
+  std::optional<Plan> untiled(Range slices, ProcessGrid process_grid, StorageShape storage) const;
   std::optional<Plan> resident(Range slices, ProcessGrid process_grid) const;
+  std::optional<Plan> spilled(Range slices, ProcessGrid process_grid) const;
   std::optional<Plan> streamed(Range slices, ProcessGrid process_grid) const;
 
   const Subproblem& whole_;
   bool separates_;
+  bool is_slicewise_;
   PlanConstraints constraints_;
+  std::unique_ptr<const Decomposition>
+      decomposition_;  ///< the cost model refers to it, wherever the planner moves
   CostModel cost_model_;
-  Decomposition decomposition_;
 };
 
 }  // namespace strata::internal

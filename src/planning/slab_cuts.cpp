@@ -107,7 +107,7 @@ std::vector<Index> balanced_cuts(const CostModel& model, const Schedule& schedul
     std::transform(positions.begin(), positions.end(), cuts.begin(),
                    [](double at) { return std::llround(at); });
   }
-  if (best != even) polish(best, schedule.part_step, load_of);
+  if (best != even) polish(best, model.kind().speed.steps.slices, load_of);
   return best;
 }
 

@@ -1,7 +1,6 @@
 #include "planning/stream_shape.hpp"
 
-#include <limits>
-
+#include "planning/rounds.hpp"
 #include "planning/slab_cuts.hpp"
 
 namespace strata::internal {
@@ -60,29 +59,20 @@ class Search {
 
 std::optional<Schedule> with_stream_shape(const CostModel& model, Schedule schedule, const LocalExtent& local,
                                           Index memory) {
-  constexpr Index kSmallBlock = Index{1} << 14;
-  constexpr Index kLargestBlock = Index{1} << 22;
-  const Index floats = memory / bytes_of<float>(1);
-  const Extent scan = model.scan_extent(local);
-  const Index longest_row = greater(scan.columns, model.limits(schedule, local).grid.nx);
-  schedule.storage.operands = model.requirements().operands;
-  schedule.storage.block_floats =
-      greater(longest_row, clamped(floats / 128, lesser(floats / 32, kSmallBlock), kLargestBlock));
-  schedule.round_views = greater<Index>(1, floats / 24 / greater<Index>(scan.plane_size(), 1));
-  schedule.batching.as_taken = model.workload().climbs();
+  size_rounds_and_blocks(schedule, model, local, memory);
   schedule.stream.steps = model.kind().speed.steps;
 
   // For each size of batch, both directions first get the same division of the memory, and then each is
   // refined separately.
   Search search(model, local, memory);
-  const Index all_views =
-      model.batch_views(schedule, {local.slab, local.rows, std::numeric_limits<Index>::max(), {}});
-  for (Index batches = 1; batches < 2 * all_views; batches *= 2) {
+  const Index stages = schedule.overlap.stages;
+  for (Index batches = stages; batches < 2 * model.group_views(schedule.process_grid.view_groups);
+       batches *= 2) {
     schedule.batching.batches = batches;
     // Small batches give the kernels too little work, so they are a last resort.
-    if (search.best() && batches > 1 && model.batch_views(schedule, local) < 32) break;
+    if (search.best() && batches > stages && model.batch_views(schedule, local) < 32) break;
     Search alike(model, local, memory);
-    for (Index forward_batches = batches; forward_batches >= 1; forward_batches /= 2) {
+    for (Index forward_batches = batches / stages; forward_batches >= 1; forward_batches /= 2) {
       schedule.stream.forward_batches = forward_batches;
       alike.try_divisions(schedule, {&StreamShape::forward, &StreamShape::back});
     }

@@ -28,6 +28,8 @@ class Workload {
 
   Samples samples(Range slab) const;
 
+  Index views() const { return views_; }
+
   /// Whether the detector's height differs between the first and the last view, as on a helix.
   bool climbs() const { return climbs_; }
 

@@ -61,6 +61,7 @@ void remove_stripes(HeldViews from, HeldViews to, Range rows, Range columns, Rin
 }
 
 /// Stripes are found from all views, so a rank that holds only some reads the others too, a band at a time.
+/// A packed output goes by bands as well, so that its values are rounded only at the end.
 RepairCounts load_without_stripes(const Scan& scan, const Corrections& corrections,
                                   const ScanSelection& selection, Backend& backend, Array& output) {
   const Index views = scan.extent().planes;
@@ -70,7 +71,7 @@ RepairCounts load_without_stripes(const Scan& scan, const Corrections& correctio
   RingFilter rings = corrections.rings;
   rings.axis = (rings.axis - middle(sampling.columns)) / static_cast<double>(sampling.columns);
   const HeldViews own{output, selection.views, selection.rows.first};
-  if (output.extent().planes == views) {
+  if (output.extent().planes == views && output.is_exact()) {
     const RepairCounts counts = correct_frames(scan, corrections, selection, backend, output);
     remove_stripes(own, own, selection.rows, columns, rings, selection.spare_bytes, backend);
     return counts;

@@ -1,44 +1,33 @@
 #include "runtime/distributed_problem.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "core/text.hpp"
 #include "io/transfer.hpp"
-#include "operators/resident_operator.hpp"
-#include "operators/streamed_operator.hpp"
+#include "runtime/make_operator.hpp"
 
 namespace strata::internal {
 
 DistributedProblem::DistributedProblem(JobPlan& plan, Range slices, std::optional<Index> emulated_rank)
-    : plan_(plan),
-      layout_(plan.layout_for(slices)),
-      rank_(emulated_rank.value_or(plan.session().world().rank())) {
+    : plan_(plan), layout_(plan.layout_for(slices)) {
   const Communicator& world = plan.session().world();
   Backend& backend = plan.session().backend();
-  const ProcessGrid grid = layout_.process_grid;
   world.collective_try([&] {
-    const Decomposition& decomposition = plan.planner().decomposition();
-    const ViewGroup group =
-        decomposition.view_group(grid.view_groups, grid.group_of(rank_), layout_.batching);
-    const std::vector<Share> shares = decomposition.shares(group, layout_.cuts);
-    share_ = shares[grid.slab_of(rank_)];
-    view_numbers_ = share_.view_list();
-    part_ = decomposition.subproblem(share_);
-    if (layout_.shares_rows) exchange_size_ = exchange_sizes(shares)[grid.slab_of(rank_)];
-    exchange_ =
-        plan_exchange(shares, grid.slab_of(rank_), layout_.stages_of(group.batches), layout_.round_views);
-    owned_rows_ = {backend, exchange_.owned_rows};
+    rank_part_ = rank_part(plan.planner(), layout_, emulated_rank.value_or(world.rank()));
+    view_numbers_ = own().view_list();
+    part_ = plan.planner().decomposition().subproblem(own());
     storage_.emplace(backend, layout_.storage, plan.run_config().scratch.value_or(""));
   });
-  const bool joins_slabs =
-      layout_.shares_rows || (grid.slabs > 1 && plan.cost_model().requirements().halos > 0);
+  const ProcessGrid grid = layout_.process_grid;
+  const bool has_halos = grid.slabs > 1 && plan.cost_model().requirements().halos > 0;
+  if (!layout_.shares_rows && grid.view_groups == 1 && !has_halos) return;
   if (emulated_rank) {
-    links_.emplace(rank_, grid, joins_slabs);
-  } else {
-    links_.emplace(backend, world, grid, joins_slabs, plan.transport());
-    connect();
+    transport_ = make_echo_transport();
+    return;
   }
+  peers_.reset(new Communicator(world.split(0)));
+  transport_ = make_transport(backend, *peers_, plan.transport());
+  if (plan.transport() == TransportKind::nccl) connect();
 }
 
 /// Connects NCCL now, so that a link that fails, or takes more memory than was planned, shows before the scan
@@ -47,27 +36,17 @@ void DistributedProblem::connect() {
   const Communicator& world = plan_.session().world();
   Backend& backend = plan_.session().backend();
   const CostModel& model = plan_.cost_model();
-  if (world.size() == 1 || plan_.transport() != TransportKind::nccl) return;
-  std::set<int> peers;
-  for (const std::vector<Round>& rounds : exchange_.stages) {
-    for (const Round& round : rounds) {
-      for (const PeerLines& peer : round.peers) peers.insert(static_cast<int>(peer.slab));
+  std::set<int> peers = rank_part_.schedule.peers();
+  if (model.requirements().halos > 0 && !own().slab.empty()) {
+    const AdjacentRanks& adjacent = rank_part_.schedule.adjacent;
+    for (const std::optional<int> rank : {adjacent.before, adjacent.after}) {
+      if (rank) peers.insert(*rank);
     }
   }
-  if (model.requirements().halos > 0 && !share_.slab.empty()) {
-    const AdjacentSlabs adjacent = adjacent_slabs(layout_.cuts, layout_.process_grid.slab_of(rank_));
-    for (const std::optional<int> slab : {adjacent.before, adjacent.after}) {
-      if (slab) peers.insert(*slab);
-    }
-  }
-  if (Transport* slabs = links_->across_slabs())
-    slabs->connect(backend, std::vector(peers.begin(), peers.end()), 0);
-  if (Transport* groups = links_->across_groups())
-    groups->connect(backend, {},
-                    layout_.storage.streams() ? layout_.storage.block_floats : part_.volume_extent().size());
+  transport_->connect(backend, std::vector(peers.begin(), peers.end()));
   world.collective_try([&] {
     const Index needed =
-        model.memory_bytes(layout_, local_extent()) - ArrayStorage::workspace_bytes(layout_.storage);
+        model.memory_bytes(layout_, rank_part_.extent) - ArrayStorage::workspace_bytes(layout_.storage);
     if (const Index free = backend.memory_available(); needed > free)
       throw InputError(
           "once NCCL has connected, rank {} has {} of GPU memory free, and its arrays need {}. Give a "
@@ -77,43 +56,19 @@ void DistributedProblem::connect() {
 }
 
 Index DistributedProblem::spare_bytes(const Array& held) const {
-  return plan_.cost_model().memory_bytes(layout_, local_extent()) - owned_rows_.size() - operator_bytes_ -
-         ArrayStorage::workspace_bytes(layout_.storage) -
-         (layout_.storage.streams() ? 0 : bytes_of<float>(held.extent().size()));
-}
-
-void DistributedProblem::make_operator() {
-  Backend& backend = session().backend();
-  const CostModel& model = plan_.cost_model();
-  const Index held_before = backend.bytes_held();
-  const bool streams = layout_.storage.streams();
-  const Stages stages{layout_.stages_of(share_.batches), layout_.parts_of(share_.slab.size()),
-                      model.requirements().subsets};
-  std::unique_ptr<LocalOperator> local;
-  if (streams) {
-    local = std::make_unique<StreamedOperator>(storage(), model.kind(), part_, share_.batches,
-                                               model.batch_views(layout_, local_extent()), layout_.stream,
-                                               stages.subsets);
-  } else {
-    local = std::make_unique<ResidentOperator>(storage(), model.kind(), part_, stages);
-  }
-  std::unique_ptr<RowExchange> rows;
-  if (layout_.shares_rows) {
-    rows = std::make_unique<RowExchange>(
-        backend, exchange_,
-        RowExchange::buffers_for(exchange_size_, part_.scan_extent(), layout_.round_views, streams),
-        *links_->across_slabs());
-  }
-  operator_.emplace(storage(), std::move(local), stages, std::move(rows), *links_,
-                    adjacent_slabs(layout_.cuts, layout_.process_grid.slab_of(rank_)), session().profile());
-  operator_bytes_ = backend.bytes_held() - held_before;
+  return plan_.cost_model().memory_bytes(layout_, rank_part_.extent) - operator_bytes_ -
+         ArrayStorage::workspace_bytes(layout_.storage) - held.compute_bytes();
 }
 
 LinearSystem DistributedProblem::system() {
   const Communicator& world = session().world();
   const CostModel& model = plan_.cost_model();
   world.collective_try([&] {
-    if (!operator_) make_operator();
+    if (operator_) return;
+    const Index held_before = session().backend().bytes_held();
+    operator_ =
+        make_operator(*storage_, plan_.planner(), layout_, rank_part_, transport_.get(), session().profile());
+    operator_bytes_ = session().backend().bytes_held() - held_before;
   });
   return {*storage_,
           *operator_,
@@ -121,8 +76,6 @@ LinearSystem DistributedProblem::system() {
           view_numbers_,
           model.kind().model,
           model.coverage(),
-          owned_rows_.data(),
-          links_->in_first_group(),
           [&world](double value) { return world.sum(value); }};
 }
 
@@ -138,33 +91,21 @@ void DistributedProblem::hand_over(const Array& volume, const TakeSlices& take,
   };
   session.world().collective_try([&] {
     session.profile().measure(Phase::write, [&] {
-      const Range own = slices_to_write();
-      const float* resident = backend.computes_on_host() ? nullptr : volume.resident(volume.planes(own));
-      if (resident != nullptr && !own.empty()) require(all_finite(backend, resident, extent_of(own)));
+      const Range all = volume.whole().planes;
+      const float* resident = backend.computes_on_host() ? nullptr : volume.resident(volume.whole());
+      if (resident != nullptr && !all.empty()) require(all_finite(backend, resident, volume.extent()));
       if (resident != nullptr && may_stay_on_device)
-        return take(share().slab.first + own.first, {resident, extent_of(own), true});
-      download(backend, volume, own, file_buffer_bytes(), [&](Range slices, std::span<const float> values) {
+        return take(own().slab.first, {resident, volume.extent(), true});
+      download(backend, volume, all, file_buffer_bytes(), [&](Range slices, std::span<const float> values) {
         if (resident == nullptr) require(all_finite(values));
-        take(share().slab.first + slices.first, {values.data(), extent_of(slices), false});
+        take(own().slab.first + slices.first, {values.data(), extent_of(slices), false});
       });
     });
   });
 }
 
-void DistributedProblem::for_each_owned_run(Range positions,
-                                            const std::function<void(Block, Index)>& visit) const {
-  const Index rows = share_.rows.size();
-  const Extent whole{0, part_.geometry.detector.rows, part_.geometry.detector.columns};
-  for (Index position = positions.first; position < positions.end; ++position) {
-    const auto owned = std::span(owned_rows()).subspan(position * rows, rows);
-    for (auto run = std::find(owned.begin(), owned.end(), 1); run != owned.end();) {
-      const auto run_end = std::find(run, owned.end(), 0);
-      const Range held{run - owned.begin(), run_end - owned.begin()};
-      visit({{position, position + 1}, held},
-            whole.offset(view_numbers_[position], share_.rows.first + held.first, 0));
-      run = std::find(run_end, owned.end(), 1);
-    }
-  }
+Index DistributedProblem::offset_in_scan(Index position) const {
+  return plan_.whole().scan_extent().offset(view_numbers_[position], own().rows.first, 0);
 }
 
 }  // namespace strata::internal

@@ -153,9 +153,14 @@ TransportKind Session::choose_transport() const {
 Hardware Session::hardware() const {
   const bool has_gpu = !backend_->computes_on_host();
   const HardwareSharers ranks = sharers();
-  return {has_gpu, world_.min(has_gpu ? usable_gpu_memory(backend_->memory_available(), ranks.on_memory) : 0),
-          world_.min(usable_host_memory(host_memory_available(), ranks.on_node)),
-          world_.max(Index{node_.size()})};
+  Hardware hardware{
+      has_gpu, world_.min(has_gpu ? usable_gpu_memory(backend_->memory_available(), ranks.on_memory) : 0),
+      world_.min(usable_host_memory(host_memory_available(), ranks.on_node)),
+      world_.max(Index{node_.size()})};
+#ifdef STRATA_HAS_CUDA
+  if (has_gpu) hardware.card = current_card();
+#endif
+  return hardware;
 }
 
 void Session::allow_waits_of(double seconds) const {

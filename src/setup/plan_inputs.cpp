@@ -39,6 +39,15 @@ PlanConstraints constraints_of(const RunConfig& run, const Grid& grid) {
   return {run.view_groups, false, cuts};
 }
 
+/// Interpolation is bound by the multiprocessors, and the work for each voxel or pixel by the memory.
+ProjectorKind on_card(ProjectorKind kind, Card card) {
+  KernelSpeed& speed = kind.speed;
+  for (double* rate : {&speed.forward, &speed.back}) *rate *= card.cycles / kH100.cycles;
+  for (double* seconds : {&speed.seconds_per_voxel, &speed.seconds_per_pixel})
+    *seconds *= kH100.memory_bandwidth / card.memory_bandwidth;
+  return kind;
+}
+
 }  // namespace
 
 Index usable_gpu_memory(Index free, Index ranks_on_gpu) {
@@ -77,6 +86,7 @@ Machine machine_of(const Hardware& hardware, const RunConfig& run, const Cluster
   Machine machine{lesser(compute, memory.value_or(compute)), host, hardware.ranks_per_node,
                   bandwidths_of(cluster, hardware.has_gpu)};
   if (hardware.has_gpu) {
+    machine.bandwidths.memory *= hardware.card.memory_bandwidth / kH100.memory_bandwidth;
     constexpr Index kFileBuffers = Index{1} << 27;
     machine.host_memory -= lesser(kFileBuffers, machine.memory / 3);
   } else {
@@ -99,8 +109,9 @@ Planner planner_for(const ProblemSpec& problem, ProjectorModel model, const Subp
         format_bytes(problem.loading_bytes), format_bytes(machine.memory));
   }
   return {whole, problem.requirements,
-          choose_projector(kinds, whole, model, projector.precision.value_or(Precision::automatic),
-                           projector.kernel),
+          on_card(choose_projector(kinds, whole, model, projector.precision.value_or(Precision::automatic),
+                                   projector.kernel),
+                  hardware.card),
           machine, constraints_of(run, problem.grid)};
 }
 
@@ -109,7 +120,8 @@ std::string memory_text(const Plan& plan, const Grid& grid) {
                      (plan.ranks.size() > 1 ? " on the fullest rank" : "");
   if (const Index slices = plan.layout.slices().size(); slices < grid.nz)
     text += fmt::format(", for blocks of {} from file to file", counted(slices, "slice"));
-  if (plan.layout.storage.streams()) {
+  if (plan.layout.storage.packs) text += ", with the scan in 16 bits";
+  if (plan.layout.storage.place != Place::compute) {
     text += fmt::format(", streaming {} from {}", format_bytes(plan.most(&RankCost::streamed_bytes)),
                         plan.layout.storage.place == Place::host ? "the host" : "scratch files");
   }

@@ -2,6 +2,7 @@
 // constraints. Each function throws an InputError for bad input.
 #pragma once
 
+#include "kernels/common/backend/card.hpp"
 #include "planning/planner.hpp"
 #include "setup/problem_spec.hpp"
 
@@ -13,6 +14,7 @@ struct Hardware {
   Index gpu_memory = 0;
   Index host_memory = 0;
   Index ranks_per_node = 1;
+  Card card = kH100;
 };
 
 /// One rank's share of the `free` bytes, which leaves room for libraries and the system.

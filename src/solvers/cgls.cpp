@@ -5,10 +5,10 @@
 namespace strata::internal {
 
 Cgls::Cgls(LinearSystem given, const IterativeSettings& settings)
-    : IterativeSolver(std::move(given), settings),
-      direction_(system().make_volume()),
+    : IterativeSolver(std::move(given), settings, Role::volume),
+      direction_(system().make_volume({Role::projected_volume})),
       gradient_(system().make_volume()),
-      residual_(system().make_scan()) {}
+      residual_(system().make_scan(Role::exact_scan)) {}
 
 void Cgls::prepare(Array& measured) {
   constexpr double kSquaredRounding = 1e-14;
@@ -32,7 +32,7 @@ double Cgls::iterate() {
     run_on_voxels(block, FinishGradient{block.values, block.operand(volume()), static_cast<float>(damping),
                                         system().mask_of(block, settings().circular_mask)});
   });
-  const double norm = std::sqrt(take_voxel_sums(1)[0]);
+  const double norm = std::sqrt(take_sums(1)[0]);
 
   // p = s + (|s| / |s before|)^2 p
   const auto kept = static_cast<float>(gradient_norm_ > 0 ? norm / gradient_norm_ : 0);
@@ -42,15 +42,14 @@ double Cgls::iterate() {
                   UpdateDirection{block.values, block.mutable_operand(gradient_), block.operand(volume()),
                                   norm > 0 ? static_cast<float>(1 / norm) : 0, kept});
   });
-  const auto in_volume = take_voxel_sums(2);
+  const auto in_volume = take_sums(2);
 
   // The step goes to the exact minimum along p. Unlike the textbook step |s|^2 / |A p|^2, it never raises the
   // objective, whatever the rounding.
   projector().forward(direction_, projection(), [&](const BlockView& block) {
-    run_on_rays(block, Rows::owned,
-                MeasureDirection{block.values, block.operand(residual_), measurements(block)});
+    run_on_rays(block, MeasureDirection{block.values, block.operand(residual_), measurements(block)});
   });
-  const auto in_scan = take_ray_sums(2);
+  const auto in_scan = take_sums(2);
   const double curvature = in_scan[0] + damping * in_volume[0];
   const double slope = in_scan[1] - damping * in_volume[1];
   // In exact arithmetic the slope equals |s|. Once the two disagree, the gradient is mostly the projectors'
@@ -69,11 +68,10 @@ double Cgls::iterate() {
 
 void Cgls::advance_residual(const Array& from, double step) {
   storage().visit(projection(), Access::update, [&](const BlockView& block) {
-    run_on_rays(block, Rows::all,
-                AdvanceResidual{block.mutable_operand(residual_), block.values, block.operand(from),
-                                measurements(block), static_cast<float>(step)});
+    run_on_rays(block, AdvanceResidual{block.mutable_operand(residual_), block.values, block.operand(from),
+                                       measurements(block), static_cast<float>(step)});
   });
-  misfit_ = take_ray_sums(1)[0];
+  misfit_ = take_sums(1)[0];
 }
 
 SolverState Cgls::state() {

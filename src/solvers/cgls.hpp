@@ -13,7 +13,14 @@ namespace strata::internal {
 class Cgls final : public IterativeSolver {
  public:
   static Requirements requirements(const IterativeSettings& /*settings*/) {
-    return {.volumes = 3, .scans = 3, .bytes_per_view = sizeof(ViewRays), .operands = 2, .volume_passes = 11};
+    return {.volumes = 3,
+            .scans = 3,
+            .rounded_scans = 2,
+            .bytes_per_view = sizeof(ViewRays),
+            .operands = 2,
+            .volume_passes = 11,
+            .scan_passes = 5,
+            .joins_directions = false};
   }
 
   Cgls(LinearSystem system, const IterativeSettings& settings);

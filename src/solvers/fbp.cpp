@@ -12,6 +12,7 @@ Index pairs_in_batch(const FbpSettings& settings) {
 Requirements Fbp::requirements(const FbpSettings& settings) {
   return {.bytes_per_view = sizeof(FilterView),
           .workspace_bytes = RowFilter::workspace_bytes(settings, pairs_in_batch(settings)),
+          .scan_passes = 2,
           .separates = true,
           .projects_forward = false};
 }

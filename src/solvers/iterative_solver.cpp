@@ -46,25 +46,26 @@ std::vector<ViewRays> rays_of_views(const LinearSystem& system, const std::vecto
 
 }  // namespace
 
-IterativeSolver::IterativeSolver(LinearSystem system, const IterativeSettings& settings)
+IterativeSolver::IterativeSolver(LinearSystem system, const IterativeSettings& settings,
+                                 Role::Kind volume_role)
     : system_(std::move(system)),
       settings_(settings),
-      volume_(system_.make_volume()),
-      projection_(system_.make_scan()),
+      volume_(system_.make_volume({volume_role})),
+      projection_(system_.make_scan(Role::rounded_scan)),
       rays_(storage().backend(), rays_of_views(system_, settings.measured)),
       totals_(storage().backend()) {}
 
 double IterativeSolver::misfit() {
   projector().forward(volume_, projection_, [&](const BlockView& block) {
-    run_on_rays(block, Rows::owned, WeighMisfit{block.values, measurements(block)});
+    run_on_rays(block, WeighMisfit{block.values, measurements(block)});
   });
-  return take_ray_sums(1)[0];
+  return take_sums(1)[0];
 }
 
 double IterativeSolver::misfit_of_zero() {
   storage().visit(*measured_, Access::read,
-                  [&](const BlockView& block) { run_on_rays(block, Rows::owned, SumSquares{block.values}); });
-  return take_ray_sums(1)[0];
+                  [&](const BlockView& block) { run_on_rays(block, SumSquares{block.values}); });
+  return take_sums(1)[0];
 }
 
 /// The strength is such that the penalty can outweigh the noise in the gradient A^T w (b - A x). In one
@@ -79,12 +80,11 @@ IterativeSolver::NoiseLevel IterativeSolver::find_noise() {
   double mean_noise = INFINITY;
   for (int pass = 0; pass < kPasses; ++pass) {
     storage().visit(measured(), Access::read, [&](const BlockView& block) {
-      run_on_rays(block, Rows::owned,
-                  SampleNoise{{block.values, settings().statistical},
-                              block.extent.columns,
-                              static_cast<float>(kCeiling * mean_noise)});
+      run_on_rays(block, SampleNoise{{block.values, settings().statistical},
+                                     block.extent.columns,
+                                     static_cast<float>(kCeiling * mean_noise)});
     });
-    sums = take_ray_sums(4);
+    sums = take_sums(4);
     if (!(sums[0] > 0)) return {};
     mean_noise = sums[3] / sums[0];
   }
@@ -117,23 +117,16 @@ BlockOp IterativeSolver::confine(const Weights& weights) const {
   };
 }
 
-RayTable IterativeSolver::rays_of(const BlockView& block, Rows rows) const {
+RayTable IterativeSolver::rays_of(const BlockView& block) const {
   const Subproblem& part = system_.part;
   const Index first_view = block.block.planes.first;
-  return {rays_.data() + first_view,
-          measuring_grid(system_),
-          part.rows.first + block.block.rows.first,
-          system_.owned_rows + first_view * part.rows.size() + block.block.rows.first,
-          part.rows.size(),
-          rows == Rows::owned,
-          least_ray_length(system_),
-          settings_.offset};
+  return {rays_.data() + first_view, measuring_grid(system_), part.rows.first + block.block.rows.first,
+          least_ray_length(system_), settings_.offset};
 }
 
-std::array<double, kMaxSums> IterativeSolver::take_sums(int count, bool counted) {
+std::array<double, kMaxSums> IterativeSolver::take_sums(int count) {
   std::array<double, kMaxSums> sums = totals_.take();
-  for (int term = 0; term < count; ++term)
-    sums.at(term) = system_.sum_over_ranks(counted ? sums.at(term) : 0);
+  for (int term = 0; term < count; ++term) sums.at(term) = system_.sum_over_ranks(sums.at(term));
   return sums;
 }
 

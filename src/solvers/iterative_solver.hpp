@@ -34,26 +34,20 @@ class IterativeSolver : public Solver {
   Array& volume() final { return volume_; }
 
  protected:
-  IterativeSolver(LinearSystem system, const IterativeSettings& settings);
-
-  /// Which detector rows a formula is applied to. A BlockOp that finishes a forward projection needs only the
-  /// rows that this rank owns. Any other must treat all rows that the rank holds.
-  enum class Rows { owned, all };
+  IterativeSolver(LinearSystem system, const IterativeSettings& settings, Role::Kind volume_role);
 
   /// These two run an operation on a block, and add its Sums to the solver's running totals.
   template <class Formula>
-  void run_on_rays(const BlockView& block, Rows rows, const Formula& formula) {
-    block.run(OnRays<Formula>{formula, rays_of(block, rows)}, totals_.data());
+  void run_on_rays(const BlockView& block, const Formula& formula) {
+    block.run(OnRays<Formula>{formula, rays_of(block)}, totals_.data());
   }
 
   void run_on_voxels(const BlockView& block, const Operation& operation) {
     block.run(operation, totals_.data());
   }
 
-  /// These two return the first `count` running totals, summed over all ranks, and reset them. They are
-  /// collective.
-  std::array<double, kMaxSums> take_ray_sums(int count) { return take_sums(count, true); }
-  std::array<double, kMaxSums> take_voxel_sums(int count) { return take_sums(count, system_.owns_slab); }
+  /// Collective. Returns the first `count` running totals, summed over all ranks, and resets them.
+  std::array<double, kMaxSums> take_sums(int count);
 
   void set_measured(Array& measured) { measured_ = &measured; }
   Array& measured() { return *measured_; }
@@ -89,8 +83,7 @@ class IterativeSolver : public Solver {
   Array& projection() { return projection_; }
 
  private:
-  RayTable rays_of(const BlockView& block, Rows rows) const;
-  std::array<double, kMaxSums> take_sums(int count, bool counted);
+  RayTable rays_of(const BlockView& block) const;
 
   LinearSystem system_;
   IterativeSettings settings_;

@@ -12,7 +12,7 @@
 namespace strata::internal {
 
 /// Facts about the coverage A^T 1, the back-projection of ones. They are computed from all views, and so are
-/// the same on every rank that holds a slab.
+/// the same on every rank.
 struct Coverage {
   Range uniform_slices;  ///< slices of the whole grid that all have the same coverage
   double per_view = 0;   ///< what one view adds to a central voxel, on average
@@ -31,17 +31,15 @@ Coverage coverage_of(const Subproblem& whole, ProjectorModel model);
 struct LinearSystem {
   ArrayStorage& storage;
   Operator& projector;       ///< the matrix A of the whole problem
-  const Subproblem& part;    ///< this rank's block of A
-  std::vector<Index> views;  ///< for each view that this rank holds, its number in the whole scan
+  const Subproblem& part;    ///< the slices, views and rows that this rank owns
+  std::vector<Index> views;  ///< for each of those views, its number in the whole scan
   ProjectorModel model;
   Coverage coverage;
-  const std::uint8_t* owned_rows;  ///< in compute memory; see ExchangePlan
-  bool owns_slab;  ///< true on exactly one of the ranks that hold this slab, whose sums over voxels count
   std::function<double(double)> sum_over_ranks;
 
-  Array make_volume() const { return storage.make(part.volume_extent()); }
-  Array make_scan() const { return storage.make(part.scan_extent()); }
-  Array make_halo() const { return storage.make({1, part.grid.ny, part.grid.nx}); }
+  Array make_volume(Role role = {Role::volume}) const { return storage.make(part.volume_extent(), role); }
+  Array make_scan(Role::Kind role) const { return storage.make(part.scan_extent(), {role}); }
+  Array make_halo() const { return storage.make({1, part.grid.ny, part.grid.nx}, {Role::volume}); }
   Mask mask_of(const BlockView& block, bool circular) const {
     return {part.grid.nx, part.grid.ny, block.block.rows.first, circular};
   }
@@ -50,8 +48,10 @@ struct LinearSystem {
 /// The arrays that a command or a solver keeps on each rank, and the work that it asks for. The planner
 /// computes memory and time from these.
 struct Requirements {
-  Index volumes = 1;          ///< arrays of the slab's size
-  Index scans = 1;            ///< arrays of the size of the rank's part of the scan
+  Index volumes = 1;          ///< arrays of the rank's own slices
+  Index side_volumes = 0;     ///< those of them that have Role::side_volume
+  Index scans = 1;            ///< arrays of the rank's own part of the scan
+  Index rounded_scans = 0;    ///< those of them that have Role::rounded_scan, the measured one first
   Index weights = 0;          ///< arrays of Coverage::weight_slices() slices
   Index halos = 0;            ///< arrays of one slice
   Index bytes_per_view = 0;   ///< of tables, which are always in compute memory
@@ -59,9 +59,11 @@ struct Requirements {
   Index operands = 1;         ///< the most operands that a BlockOp fetches besides its own block
   Index subsets = 1;
   Index volume_passes = 0;       ///< volumes read or written in an iteration, besides the projections
-  Index halo_exchanges = 0;      ///< slices sent across each face of the slab in an iteration
+  Index scan_passes = 0;         ///< the same for scans
+  Index halo_exchanges = 0;      ///< slices sent to each neighbouring rank in an iteration
   bool separates = false;        ///< whether slices that share no rays can be solved separately
   bool projects_forward = true;  ///< if false, any slices can be solved separately
+  bool joins_directions = true;  ///< whether it iterates by Operator::forward_and_back()
   bool needs_transpose = false;  ///< whether back-projection should be the transpose of forward projection
 
   bool operator==(const Requirements&) const = default;

@@ -53,22 +53,28 @@ std::optional<double> ramp_limit(const ScanGeometry& geometry, const Grid& grid)
 
 Requirements Mbir::requirements(const IterativeSettings& settings) {
   return {.volumes = 6,
+          .side_volumes = 3,
           .scans = 3,
+          .rounded_scans = 2,
           .halos = 1,
           .bytes_per_view = sizeof(ViewRays),
           .workspace_bytes =
               RowConvolution::workspace_bytes(filter_length(settings.scan), filter_pairs(settings)),
           .operands = 9,
           .volume_passes = 18,
-          .halo_exchanges = 1};
+          .scan_passes = 4,
+          .halo_exchanges = 1,
+          .joins_directions = false};
 }
 
 Mbir::Mbir(LinearSystem given, const IterativeSettings& settings)
-    : IterativeSolver(std::move(given), settings),
-      extrapolated_(system().make_volume()),
+    : IterativeSolver(std::move(given), settings, Role::volume),
+      extrapolated_(system().make_volume({Role::projected_volume})),
       back_projection_(system().make_volume()),
-      gradient_dual_{system().make_volume(), system().make_volume(), system().make_volume()},
-      ray_dual_(system().make_scan()),
+      gradient_dual_{system().make_volume({Role::side_volume, 0}),
+                     system().make_volume({Role::side_volume, 1}),
+                     system().make_volume({Role::side_volume, 2})},
+      ray_dual_(system().make_scan(Role::exact_scan)),
       halo_(system().make_halo()),
       filter_(storage().backend(), filter_length(settings.scan), filter_pairs(settings)) {}
 
@@ -102,24 +108,24 @@ void Mbir::start(Start from) {
 double Mbir::filtered_back_projection() {
   set_filter([](double ramp) { return ramp; });
   const auto filter = [&](const BlockView& block, const float* values) {
-    run_on_rays(block, Rows::all, TimesRootWeight{block.values, values, {}});
+    run_on_rays(block, TimesRootWeight{block.values, values, {}});
     filter_rows(block);
   };
   storage().visit_in_order(projection(), Access::write, [&](const BlockView& block) {
     filter(block, block.operand(measured()));
-    run_on_rays(block, Rows::all, TimesRootWeight{block.values, block.values, {}});
+    run_on_rays(block, TimesRootWeight{block.values, block.values, {}});
   });
   projector().back(kAllViews, projection(), extrapolated_, {},
                    [&](const BlockView& block) { run_on_voxels(block, SumVoxelSquares{block.values}); });
-  const double squares = take_voxel_sums(1)[0];
+  const double squares = take_sums(1)[0];
   projector().forward(extrapolated_, projection(), {});
   storage().visit_in_order(ray_dual_, Access::write, [&](const BlockView& block) {
     const float* projected = block.operand(projection());
     filter(block, projected);
-    run_on_rays(block, Rows::owned, WeightedProduct{projected, block.values});
+    run_on_rays(block, WeightedProduct{projected, block.values});
     block.run(Fill{block.values, 0});
   });
-  const double product = take_ray_sums(1)[0];
+  const double product = take_sums(1)[0];
   return squares > 0 ? product / squares : 0;
 }
 
@@ -153,10 +159,10 @@ void Mbir::filter_rows(const BlockView& block) {
 double Mbir::iterate() {
   const TraceRange range("iteration");
   advance_ray_dual();
-  const double misfit = take_ray_sums(1)[0];
+  const double misfit = take_sums(1)[0];
   advance_gradient_dual();
   advance_volume();
-  const auto sums = take_voxel_sums(2);
+  const auto sums = take_sums(2);
   const double voxels = static_cast<double>(system().part.grid.extent().size());
   const double before = std::exchange(change_, std::sqrt(sums[0] / voxels));
   const double cosine = sums[1] / voxels / (before * change_);
@@ -171,16 +177,15 @@ double Mbir::iterate() {
   return misfit;
 }
 
-/// The filter runs in the main queue, so it cannot finish the rows during their exchange. Each rank instead
-/// treats all rows that it holds.
+/// The filter runs in the main queue, so it cannot finish the rows during their exchange.
 void Mbir::advance_ray_dual() {
   projector().forward(extrapolated_, projection(), {});
   storage().visit_in_order(projection(), Access::update, [&](const BlockView& block) {
     float* dual = block.mutable_operand(ray_dual_);
     const Measurements given = measurements(block);
-    run_on_rays(block, Rows::all, DualResidual{block.values, dual, given});
+    run_on_rays(block, DualResidual{block.values, dual, given});
     filter_rows(block);
-    run_on_rays(block, Rows::all, AdvanceRayDual{block.values, dual, given, kRelaxation});
+    run_on_rays(block, AdvanceRayDual{block.values, dual, given, kRelaxation});
   });
 }
 

@@ -37,21 +37,21 @@ double Mlem::iterate() {
 double Mlem::raise_volume(double share) {
   storage().visit(projection(), Access::write, [&](const BlockView& block) {
     block.run(Fill{block.values, 0});
-    run_on_rays(block, Rows::all, WeighResidual{block.values, block.operand(measured()), 0});
+    run_on_rays(block, WeighResidual{block.values, block.operand(measured()), 0});
   });
   projector().back(kAllViews, projection(), update_, {}, [&](const BlockView& block) {
     block.run(RaiseTo{block.values, block.mutable_operand(volume()), weights().for_block(block),
                       static_cast<float>(share / static_cast<double>(settings().subsets))});
   });
   storage().visit(volume(), Access::update, confine(weights()));
-  return take_ray_sums(1)[0];
+  return take_sums(1)[0];
 }
 
 void Mlem::step(Index subset) {
   projector().forward_and_back(
       subset, volume(), projection(),
       [&](const BlockView& block) {
-        run_on_rays(block, Rows::owned,
+        run_on_rays(block,
                     WeighRatio{block.values, block.operand(measured()), block.extent, rings(system().model)});
       },
       update_, {},

@@ -14,20 +14,18 @@ void Sirt::start(Start from) {
 }
 
 void Sirt::step(Index subset) {
-  const auto weigh = [&](const BlockView& block, Rows rows) {
-    run_on_rays(block, rows, WeighResidual{block.values, block.operand(measured()), -INFINITY});
+  const BlockOp weigh = [&](const BlockView& block) {
+    run_on_rays(block, WeighResidual{block.values, block.operand(measured()), -INFINITY});
   };
   const BlockOp bound = settings().bounds.limit() ? confine(weights()) : BlockOp();
   if (std::exchange(volume_is_zero_, false) && settings().subsets == 1) {
     storage().visit(projection(), Access::write, [&](const BlockView& block) {
       block.run(Fill{block.values, 0});
-      weigh(block, Rows::all);
+      weigh(block);
     });
     return projector().back(subset, projection(), volume(), weights(), bound);
   }
-  projector().forward_and_back(
-      subset, volume(), projection(), [&](const BlockView& block) { weigh(block, Rows::owned); }, volume(),
-      weights(), bound);
+  projector().forward_and_back(subset, volume(), projection(), weigh, volume(), weights(), bound);
 }
 
 }  // namespace strata::internal

@@ -23,7 +23,9 @@ float momentum_after(double iterations) {
 Requirements SubsetSolver::shared_requirements(const IterativeSettings& settings, StepSize step_size) {
   const Index weights = step_size == StepSize::by_coverage ? 1 : 0;
   return {.volumes = (settings.momentum ? 3 : 2) - weights,
+          .side_volumes = settings.momentum ? 1 : 0,
           .scans = 2,
+          .rounded_scans = 2,
           .weights = weights,
           .bytes_per_view = sizeof(ViewRays),
           .subsets = settings.subsets,
@@ -32,21 +34,22 @@ Requirements SubsetSolver::shared_requirements(const IterativeSettings& settings
 }
 
 SubsetSolver::SubsetSolver(LinearSystem given, const IterativeSettings& settings, StepSize step_size)
-    : IterativeSolver(std::move(given), settings),
+    : IterativeSolver(std::move(given), settings, Role::projected_volume),
       step_size_(step_size),
       weights_(step_size == StepSize::by_coverage ? system().coverage.weights_for(system().part.slab)
                                                   : Weights{}),
       weight_slices_(storage().make(
-          {weights_.stored_slice(system().part.slab.size()), system().part.grid.ny, system().part.grid.nx})) {
+          {weights_.stored_slice(system().part.slab.size()), system().part.grid.ny, system().part.grid.nx},
+          {Role::volume})) {
   weights_.slices = &weight_slices_;
-  if (settings.momentum) previous_ = system().make_volume();
+  if (settings.momentum) previous_ = system().make_volume({Role::side_volume, 0});
 }
 
 void SubsetSolver::prepare(Array& measured) {
   set_measured(measured);
   const bool by_curvature = step_size_ == StepSize::by_curvature;
   storage().visit(projection(), Access::write, [&](const BlockView& block) {
-    run_on_rays(block, Rows::all,
+    run_on_rays(block,
                 FillRayWeights{block.values, settings().statistical ? measurements(block) : Measurements{},
                                by_curvature});
   });
@@ -102,7 +105,7 @@ double SubsetSolver::iterate() {
   }
   iterations_ += 1;
   for (Index subset = 0; subset < settings().subsets; ++subset) step(subset);
-  return take_ray_sums(1)[0];
+  return take_sums(1)[0];
 }
 
 SolverState SubsetSolver::state() {

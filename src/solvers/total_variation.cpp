@@ -10,6 +10,7 @@ constexpr Index kAscents = 3;
 Requirements TotalVariation::requirements(const IterativeSettings& settings) {
   Requirements requirements = shared_requirements(settings, StepSize::by_curvature);
   requirements.volumes += 4;
+  requirements.side_volumes += 4;
   requirements.halos = 3;
   requirements.operands = 9;
   requirements.volume_passes += settings.subsets * (14 * kAscents + 9);
@@ -20,11 +21,16 @@ Requirements TotalVariation::requirements(const IterativeSettings& settings) {
 
 TotalVariation::TotalVariation(LinearSystem given, const IterativeSettings& settings)
     : SubsetSolver(std::move(given), settings, StepSize::by_curvature),
-      dual_{system().make_volume(), system().make_volume(), system().make_volume()},
-      primal_(system().make_volume()),
+      dual_{side_volume(0), side_volume(1), side_volume(2)},
+      primal_(side_volume(3)),
       dual_halo_(system().make_halo()),
       primal_halo_(system().make_halo()),
       weights_halo_(system().make_halo()) {}
+
+Array TotalVariation::side_volume(Index number) const {
+  return system().make_volume(
+      {Role::side_volume, shared_requirements(settings(), StepSize::by_curvature).side_volumes + number});
+}
 
 void TotalVariation::prepare(Array& measured) {
   SubsetSolver::prepare(measured);
@@ -41,12 +47,11 @@ void TotalVariation::start(Start from) {
 std::string TotalVariation::findings() const { return noise_text(noise_); }
 
 void TotalVariation::step(Index subset) {
-  projector().forward_and_back(
-      subset, volume(), projection(),
-      [&](const BlockView& block) {
-        run_on_rays(block, Rows::owned, WeighMisfit{block.values, measurements(block)});
-      },
-      volume(), weights(), {});
+  projector().forward_and_back(subset, volume(), projection(),
+                               [&](const BlockView& block) {
+                                 run_on_rays(block, WeighMisfit{block.values, measurements(block)});
+                               },
+                               volume(), weights(), {});
   for (Index ascent = 0; ascent < kAscents && strength_of_subset() > 0; ++ascent) {
     find_primal(primal_);
     ascend_dual();

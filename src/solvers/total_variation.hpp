@@ -24,6 +24,8 @@ class TotalVariation final : public SubsetSolver {
   SolverState state() override;
 
  private:
+  /// It is numbered after those of the base class, which are read less often.
+  Array side_volume(Index number) const;
   void step(Index subset) override;
   void find_primal(Array& output);
   void ascend_dual();

@@ -13,11 +13,11 @@
 namespace strata::internal::testing {
 namespace {
 
-std::vector<Share> even_shares(const Subproblem& whole, ProcessGrid grid, Index group,
-                               Batching batching = {}) {
+std::vector<Share> even_shares(const Subproblem& whole, ProcessGrid grid, Index group, Batching batching = {},
+                               bool share_rows = false) {
   const Decomposition decomposition(whole.geometry, whole.grid);
   return decomposition.shares(decomposition.view_group(grid.view_groups, group, batching),
-                              even_cuts(whole.slab, grid.slabs));
+                              even_cuts(whole.slab, grid.slabs), share_rows);
 }
 
 TEST(Decomposition, GivesEachViewToOneGroupAndOneBatch) {
@@ -86,7 +86,7 @@ TEST(Decomposition, KeepsQuarterTurnsWithinABatchInAnyOrder) {
   }
 }
 
-TEST(Decomposition, UprightParallelSlabsReadTheirOwnRowsAndExchangeNothing) {
+TEST(Decomposition, UprightParallelSlabsProjectOntoRowsOfTheirOwn) {
   Orbit orbit = plain_orbit({16, 37}, 20);
   orbit.pixel = 0.00065;
   const Subproblem whole = whole_problem(orbit, {16, 16, 37, 0.00065, {}});
@@ -94,7 +94,6 @@ TEST(Decomposition, UprightParallelSlabsReadTheirOwnRowsAndExchangeNothing) {
   EXPECT_FALSE(separates_in_z(whole_problem(orbit, {16, 16, 36, 0.00065, {}})));
   const std::vector<Share> shares = even_shares(whole, {5, 1}, 0);
   for (const Share& share : shares) EXPECT_EQ(share.rows, share.slab);
-  for (const ExchangeSize& size : exchange_sizes(shares)) EXPECT_EQ(size.all.sent(), 0);
 }
 
 TEST(Decomposition, AHelicalSlabHoldsOnlyTheViewsThatSeeIt) {
@@ -107,72 +106,65 @@ TEST(Decomposition, AHelicalSlabHoldsOnlyTheViewsThatSeeIt) {
 
 using Line = std::pair<Index, Index>;  // view and row of the whole scan
 
-/// Round by round: the lines of one table that concern `peer`.
-std::vector<std::vector<Line>> lines_with(const Share& share, const ExchangePlan& plan, Index peer,
-                                          bool theirs) {
-  const std::vector<Index> views = share.view_list();
-  std::vector<std::vector<Line>> rounds;
-  for (const auto& stage : plan.stages) {
-    for (const Round& round : stage) {
-      for (const PeerLines& listed : round.peers) {
-        if (listed.slab != peer) continue;
-        std::vector<Line>& lines = rounds.emplace_back();
-        const Range positions = theirs ? listed.theirs : listed.ours;
-        for (Index i = positions.first; i < positions.end; ++i) {
-          const int line = (theirs ? plan.their_lines : plan.our_lines).at(i);
-          lines.emplace_back(views.at(round.views.first + line / share.rows.size()),
-                             share.rows.first + line % share.rows.size());
-        }
+std::vector<Line> lines_of(const Holding& holding) {
+  std::vector<Line> lines;
+  for (const Index view : holding.view_list()) {
+    for (Index row = holding.rows.first; row < holding.rows.end; ++row) lines.emplace_back(view, row);
+  }
+  return lines;
+}
+
+TEST(Decomposition, GivesEachProjectedLineOneOwner) {
+  for (const Family family : kFamilies) {
+    for (const Index slabs : {2, 5, 40}) {
+      SCOPED_TRACE(name_of(family));
+      const std::vector<Share> shares = even_shares(random_problem(family, 7), {slabs, 2}, 1, {3}, true);
+      std::set<Line> owned;
+      for (const Share& share : shares) {
+        for (const Line& line : lines_of(share.own)) ASSERT_TRUE(owned.insert(line).second);
+      }
+      for (const Share& share : shares) {
+        for (const Line& line : lines_of(share)) ASSERT_TRUE(owned.contains(line));
       }
     }
   }
-  return rounds;
 }
 
-TEST(ExchangePlan, EachSharedLineHasOneOwnerThatHearsFromAllOtherHolders) {
-  constexpr Index kSlabs = 5;
-  constexpr Index kRoundViews = 3;
-  for (const Family family : kFamilies) {
-    SCOPED_TRACE(name_of(family));
-    const Subproblem whole = random_problem(family, 7);
-    const ViewGroup group = Decomposition(whole.geometry, whole.grid).view_group(2, 1, {3});
-    const std::vector<Share> shares = even_shares(whole, {kSlabs, 2}, 1, {3});
-    std::vector<ExchangePlan> plans;
-    while (count_of(plans) < kSlabs)
-      plans.push_back(plan_exchange(shares, count_of(plans), group.batches, kRoundViews));
-    std::map<Line, std::set<Index>> holders;
-    std::map<Line, std::vector<Index>> owners;
-    std::map<Line, Index> heard;
-    for (Index slab = 0; slab < kSlabs; ++slab) {
-      const ExchangePlan& plan = plans[slab];
-      auto owned = plan.owned_rows.begin();
-      for (const Index view : shares[slab].view_list()) {
-        for (Index row = shares[slab].rows.first; row < shares[slab].rows.end; ++row) {
-          holders[{view, row}].insert(slab);
-          if (*owned++ != 0) owners[{view, row}].push_back(slab);
-        }
-      }
-      for (Index peer = 0; peer < kSlabs; ++peer) {
-        const auto rounds = lines_with(shares[slab], plan, peer, false);
-        EXPECT_EQ(rounds, lines_with(shares[peer], plans[peer], slab, true));
-        for (const auto& round : rounds) {
-          for (const Line& line : round) heard[line] += owners[line] == std::vector{slab} ? 1 : 0;
-        }
-      }
-      const ExchangeSize size = exchange_sizes(shares)[slab];
-      EXPECT_EQ(size.all.theirs, plan.their_lines.size());
-      EXPECT_EQ(size.all.ours, plan.our_lines.size());
-      for (const auto& stage : plan.stages) {
-        for (const Round& round : stage) {
-          EXPECT_LE(round.theirs.size(), kRoundViews * size.in_a_view.theirs);
-          EXPECT_LE(round.ours.size(), kRoundViews * size.in_a_view.ours);
-        }
-      }
+TEST(Decomposition, SlabsOwnEvenSharesOfLinesThatTheyProjectOnto) {
+  Orbit helix = cone_orbit({32, 8}, 1, 200);
+  helix.angles = evenly_spaced(0, 3600, 400);
+  std::vector problems{whole_problem(cone_orbit({96, 96}, 40, 200), {96, 96, 96, 1, {}})};
+  problems.push_back(problems.front());
+  for (View& view : problems.back().geometry.views) view.v = -1. * view.v;
+  for (const double pitch : {8, -8}) {
+    helix.helix_pitch = pitch;
+    problems.push_back(whole_problem(helix, {32, 32, 88, 1, {}}));
+  }
+  for (const Subproblem& whole : problems) {
+    constexpr Index kSlabs = 6;
+    for (const Share& share : even_shares(whole, {kSlabs, 1}, 0, {}, true)) {
+      const std::vector<Line> projected = lines_of(share);
+      const std::vector<Line> owned = lines_of(share.own);
+      const std::set<Line> shadow(projected.begin(), projected.end());
+      EXPECT_TRUE(std::ranges::all_of(owned, [&](const Line& line) { return shadow.contains(line); }));
+      const Extent scan = whole.scan_extent();
+      EXPECT_NEAR(
+          static_cast<double>(kSlabs * count_of(owned)) / static_cast<double>(scan.planes * scan.rows), 1,
+          0.25);
     }
-    for (const auto& [line, slabs] : holders) {
-      ASSERT_EQ(owners[line].size(), 1);
-      ASSERT_EQ(heard[line], slabs.size() - 1);
-    }
+  }
+}
+
+TEST(Route, ALineCrossesOnceFromEachOtherNode) {
+  constexpr Index kRanksPerNode = 4;
+  const ProcessGrid grid{1, 3 * kRanksPerNode};
+  const Range slab{0, 24};
+  const auto sizes = exchange_sizes(route_between(grid.merge_parties(0, slab, 1, 1, 0), kRanksPerNode));
+  for (const ExchangeSize& size : sizes) {
+    // A rank owns two slices, and relays those of one rank on each other node.
+    EXPECT_EQ(size.inner_lines[kBetweenNodes], 2 * 2);
+    EXPECT_EQ(size.outer_lines[kBetweenNodes], 2 * 2);
+    EXPECT_EQ(size.outer_lines[kWithinNode], slab.size() * (kRanksPerNode - 1) / kRanksPerNode);
   }
 }
 

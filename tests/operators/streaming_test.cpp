@@ -9,7 +9,7 @@ namespace {
 class Streaming : public BackendTest {
  protected:
   Array array_of(ArrayStorage& storage, Extent extent, const std::vector<float>& values) {
-    Array array = storage.make(extent);
+    Array array = storage.make(extent, {Role::volume});
     array.write(backend(), array.whole(), values.data());
     backend().synchronize();
     return array;
@@ -36,8 +36,10 @@ class Streaming : public BackendTest {
                             up_to(3),
                             {up_to(4), up_to(4)}};
     ArrayStorage storage(backend(),
-                         {random() % 2 == 0 ? Place::host : Place::scratch,
-                          greater(slab.columns, views.columns) * up_to(90), 1},
+                         {.place = random() % 2 == 0 ? Place::host : Place::scratch,
+                          .streams = true,
+                          .block_floats = greater(slab.columns, views.columns) * up_to(90),
+                          .operands = 1},
                          ::testing::TempDir());
     StreamedOperator streamed(storage, kind, part, batches, batches.front().size(), shape);
     const auto whole = kind.make(part, {{whole_tile(part)}, {whole_tile(part)}});
@@ -49,7 +51,8 @@ class Streaming : public BackendTest {
     Array streamed_volume = array_of(storage, slab, volume);
     Array streamed_scan = array_of(storage, views, std::vector<float>(views.size(), NAN));
     const Array offsets = array_of(storage, views, scan);
-    streamed.forward({0, views.planes}, streamed_volume, streamed_scan, [&](const BlockView& block) {
+    const Portion all{{0, views.planes}, {0, slab.planes}};
+    streamed.forward(all, streamed_volume, streamed_scan, [&](const BlockView& block) {
       block.run(AddWeighted{block.values, block.operand(offsets), {}});
     });
     std::vector<float> actual = values_of(streamed_scan);
@@ -59,7 +62,7 @@ class Streaming : public BackendTest {
     const Range equal{slab.planes / 3, slab.planes};
     const std::vector<float> stored = noise((equal.first + 1) * slab.plane_size(), 3);
     const Array weights = array_of(storage, {equal.first + 1, slab.rows, slab.columns}, stored);
-    streamed.back({0, views.planes}, {}, offsets, streamed_volume, {&weights, equal}, {});
+    streamed.back(all, offsets, streamed_volume, {&weights, equal}, {});
     actual = values_of(streamed_volume);
     std::vector<float> expected = back(*whole, part, scan);
     for (Index i = 0; i < slab.size(); ++i) {
@@ -85,8 +88,8 @@ TEST_P(Streaming, GivesTheResultOfTheWholeForRandomTiles) {
 }
 
 TEST_P(Streaming, PassesOnABlockOpsFailureAndLeavesNoJobRunning) {
-  ArrayStorage storage(backend(), {Place::host, 8, 0});
-  Array array = storage.make({9, 5, 4});
+  ArrayStorage storage(backend(), {.place = Place::host, .streams = true, .block_floats = 8});
+  Array array = storage.make({9, 5, 4}, {Role::volume});
   const BlockOp failing = [](const BlockView& block) {
     if (block.block.planes.first == 3) throw std::length_error("from a step");
   };

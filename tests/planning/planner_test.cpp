@@ -65,7 +65,7 @@ TEST_F(Plans, TheFewestRanksHoldTheJobAndNoFewerDo) {
     const Planner planner = planner_for(whole, memory);
     const Index fewest = planner.fewest_ranks().value();
     for (Index ranks = 1; ranks <= fewest; ++ranks)
-      EXPECT_EQ(planner.plan(whole.slab, ranks).layout.storage.streams(), ranks < fewest)
+      EXPECT_EQ(planner.plan(whole.slab, ranks).layout.storage.place != Place::compute, ranks < fewest)
           << ranks << " of " << fewest;
   }
 }
@@ -86,15 +86,26 @@ TEST_F(Plans, StayWithinAnyLimitOrRefuse) {
   }
 }
 
+double seconds_of(const std::vector<Times>& ranks, Overlap overlap,
+                  const std::vector<Directions>& calls = {Directions::both}) {
+  return overlapped_seconds(ranks, overlap, calls);
+}
+
 TEST(Timeline, HidesExchangesOnlyBehindOtherStages) {
-  const std::array alone{Times{4, 4, 2, 1}};
-  EXPECT_DOUBLE_EQ(overlapped_seconds(alone, 1, 1), alone[0].serial());
-  EXPECT_DOUBLE_EQ(overlapped_seconds(alone, 2, 1), 9);
-  EXPECT_DOUBLE_EQ(overlapped_seconds(alone, 2, 2), 8.5);
+  const std::vector alone{Times{4, 4, 2, 1}};
+  EXPECT_DOUBLE_EQ(seconds_of(alone, {1, 1, 1}), alone[0].serial());
+  EXPECT_DOUBLE_EQ(seconds_of(alone, {2, 2, 1}), 9);
+  // In two parts, half of the merge is hidden, and half of the gathering if the forward projection is split.
+  EXPECT_DOUBLE_EQ(seconds_of(alone, {2, 2, 2}), 8.75);
+  EXPECT_DOUBLE_EQ(seconds_of(alone, {2, 2, 2, true}), 8.5);
+  // If all of the merge is in its first part, that outlasts the back-projection of the second.
+  EXPECT_DOUBLE_EQ(seconds_of({Times{4, 4, 0, 6, 3}}, {1, 0, 2}), 3 + 4 + 2 + 3);
+  // Between two calls, one stage is reduced and one is spread with nothing beside them.
+  EXPECT_DOUBLE_EQ(seconds_of(alone, {2, 2, 1}, {Directions::forward, Directions::back}), 10);
   // The first stage's forward projection and the last one's back-projection have nothing beside them.
-  EXPECT_DOUBLE_EQ(overlapped_seconds(std::array{Times{4, 4, 20, 0}}, 4, 1), 22);
+  EXPECT_DOUBLE_EQ(seconds_of({Times{4, 4, 20, 0}}, {4, 2}), 22);
   // A rank that is quick forward must wait for the rows of one that is slow.
-  EXPECT_DOUBLE_EQ(overlapped_seconds(std::array{Times{2, 8, 2, 0}, Times{8, 2, 2, 0}}, 2, 1), 13);
+  EXPECT_DOUBLE_EQ(seconds_of({Times{2, 8, 2, 0}, Times{8, 2, 2, 0}}, {2, 2}), 13);
 }
 
 }  // namespace

@@ -15,13 +15,13 @@
 #include "kernels/common/operations/fbp_operations.hpp"
 #include "kernels/common/operations/flat_field_operations.hpp"
 #include "kernels/common/operations/fourier_operations.hpp"
+#include "kernels/common/operations/line_operations.hpp"
 #include "kernels/common/operations/mbir_operations.hpp"
 #include "kernels/common/operations/misfit_operations.hpp"
 #include "kernels/common/operations/mlem_operations.hpp"
 #include "kernels/common/operations/phantom_operations.hpp"
 #include "kernels/common/operations/phase_retrieval_operations.hpp"
 #include "kernels/common/operations/rotate_projector_operations.hpp"
-#include "kernels/common/operations/row_exchange_operations.hpp"
 #include "kernels/common/operations/sirt_operations.hpp"
 #include "kernels/common/operations/stripe_operations.hpp"
 #include "kernels/common/operations/subset_operations.hpp"
@@ -34,8 +34,8 @@ namespace strata::internal {
 using Operation = std::variant<
     // Basic array arithmetic (array_operations.hpp)
     Fill, Scale, CountNonFinite, FillNoise, AddScaled, AddWeighted,
-    // The exchange of detector rows between slabs (row_exchange_operations.hpp)
-    PackLines, AddLines, UnpackLines,
+    // Messages between ranks, and packed arrays (line_operations.hpp)
+    CopyLines, PackLines, UnpackLines,
     // Phantoms (phantom_operations.hpp)
     ProjectPhantom, SamplePhantom,
     // Flat-field correction (flat_field_operations.hpp)

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 
 #include "geometry/angular_coverage.hpp"
 #include "kernels/common/operations/element_index.hpp"
@@ -46,9 +45,6 @@ struct RayTable {
   const ViewRays* views;
   Grid grid;
   Index first_row;
-  const std::uint8_t* owned_rows;  ///< [view][row]; only the rows that this rank owns add to the Sums
-  Index owned_pitch;
-  bool skips_unowned;  ///< whether the formula is not even applied to the other rows
   float least_length;  ///< the lower bound on WeightedRay::length, in voxels
   OffsetWeights offset;
 };
@@ -81,35 +77,26 @@ struct OnRays {
     float row;
     float voxel;
     float least_length;
-    bool owned;
-    bool skipped;
 
     STRATA_PORTABLE Result operator()(ElementIndex element) const {
-      if (skipped) return {};
       const auto column = static_cast<float>(static_cast<int>(element.column));
       const float length = ray_length(view.map(row, column), box);
       constexpr bool kTakesAll = requires { Formula::kCountsUnmeasured; };
       const bool is_measured = kTakesAll || view.measured.holds(row, column);
       const bool meets_grid = length > (is_measured ? RayTable::kShortestRay : INFINITY);
       const float weight = offset.in_use() ? offset(view.bundle.distance_from_axis(row, column)) : 1;
-      Result sums =
-          formula({element, greater(length, least_length) * voxel, meets_grid ? weight : 0, meets_grid});
-      for (double& term : sums.terms) term = owned ? term : 0;
-      return sums;
+      return formula({element, greater(length, least_length) * voxel, meets_grid ? weight : 0, meets_grid});
     }
   };
 
   STRATA_PORTABLE Row along_row(Index view, Index row) const {
-    const bool owned = table.owned_rows[view * table.owned_pitch + row] != 0;
     return {for_row(formula, view, row),
             table.views[view],
             Box(table.grid, table.views[view].map.axis),
             table.offset,
             static_cast<float>(table.first_row + row),
             static_cast<float>(table.grid.voxel),
-            table.least_length,
-            owned,
-            table.skips_unowned && !owned};
+            table.least_length};
   }
 };
 

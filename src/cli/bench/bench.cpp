@@ -81,10 +81,11 @@ Json as_json(const ScalingEstimate& estimate) {
 void print_rows(const ScalingEstimate& estimate) {
   const Plan& plan = estimate.plan;
   const Machine& machine = estimate.machine;
-  std::cout << fmt::format(
-      "  {} by {}, in {} with {} to merge\n", counted(plan.layout.process_grid.slabs, "slab"),
-      counted(plan.layout.process_grid.view_groups, "view group"),
-      counted(plan.layout.stage_count(), "stage"), counted(plan.layout.merge_parts, "part"));
+  std::cout << fmt::format("  {} by {}, in {} with {} to merge\n",
+                           counted(plan.layout.process_grid.slabs, "slab"),
+                           counted(plan.layout.process_grid.view_groups, "view group"),
+                           counted(plan.layout.overlap.stages, "stage"),
+                           counted(greater<Index>(plan.layout.overlap.parts, 1), "part"));
   for (const EmulatedRank& rank : estimate.emulated) {
     std::cout << fmt::format(
         "  measured   rank {} alone: {:.4f} s ({:.4f} forward, {:.4f} back, {:.4f} on exchanges beside "

@@ -5,14 +5,17 @@
 namespace strata::internal {
 namespace {
 
-/// Voxels are 1 wide. A cone's source is three grid widths from the axis, and its detector as far behind.
+/// Voxels are 1 wide, and a pixel is as wide as a voxel's shadow on the axis.
 struct ProblemShape {
   Beam beam;
   Index width;
   Index slices;
-  Index views;
+  double views;
   double axis_offset;
   double detector_roll;
+  double source_widths = 3;  ///< from the source to the axis, in widths of the grid
+  double magnification = 2;
+  Index view_step = 1;  ///< at any size, the views are a multiple of this
 };
 
 /// In the order of BenchProblem.
@@ -22,6 +25,9 @@ constexpr std::array kShapes{
     ProblemShape{Beam::cone, 1024, 1024, 1024, 0, 0},     // cone-1024
     ProblemShape{Beam::cone, 1000, 1000, 1021, 7.8, 0},   // cone-odd
     ProblemShape{Beam::cone, 1000, 1000, 1021, 7.8, 2},   // cone-tilted
+    // cone-wide: a laboratory scanner whose source is 149.25 mm from the axis, and 867.5 from 400 mm of
+    // detector
+    ProblemShape{Beam::cone, 1024, 1024, 1608.7, 0, 0, 867.5 / 400, 867.5 / 149.25, 4},
 };
 
 }  // namespace
@@ -39,10 +45,13 @@ Config with_bench_problem(Config request, BenchProblem problem) {
   const bool is_cone = by_default(geometry.beam, shape.beam) == Beam::cone;
   if (geometry.vectors) return request;
   // An odd number of views stays odd, so that a problem without symmetry gains none.
-  const Index views = std::llround(static_cast<double>(shape.views) * scale) | shape.views % 2;
+  const Index views =
+      std::llround(shape.views * scale / static_cast<double>(shape.view_step)) * shape.view_step |
+      static_cast<Index>(shape.views) % 2;
   if (!geometry.angles) by_default(geometry.views, greater<Index>(1, views));
-  by_default(orbit.pixel_size, is_cone ? 2. : 1.);
-  if (is_cone) by_default(orbit.sdd, 2 * by_default(orbit.sod, 3 * width * voxel));
+  by_default(orbit.pixel_size, is_cone ? shape.magnification : 1.);
+  if (is_cone)
+    by_default(orbit.sdd, shape.magnification * by_default(orbit.sod, shape.source_widths * width * voxel));
   by_default(orbit.center, (geometry.detector ? middle(geometry.detector->columns) : (width - 1) / 2) +
                                shape.axis_offset * scale);
   if (shape.detector_roll != 0) by_default(orbit.detector_roll, shape.detector_roll);

@@ -22,13 +22,13 @@ class IterationCallback final : public SolveObserver {
 }  // namespace
 
 ArrayPlacement volume_placement(const DistributedProblem& problem) {
-  ArrayPlacement placement{std::vector<Index>(problem.share().slab.size()), 0, problem.part().grid.extent()};
-  std::iota(placement.planes.begin(), placement.planes.end(), problem.share().slab.first);
+  ArrayPlacement placement{std::vector<Index>(problem.own().slab.size()), 0, problem.part().grid.extent()};
+  std::iota(placement.planes.begin(), placement.planes.end(), problem.own().slab.first);
   return placement;
 }
 
 ArrayPlacement scan_placement(const DistributedProblem& problem, const ScanGeometry& whole) {
-  return {problem.share().view_list(), problem.share().rows.first, whole.extent()};
+  return {problem.own().view_list(), problem.own().rows.first, whole.extent()};
 }
 
 void fill_noise(ArrayStorage& storage, Array& array, const ArrayPlacement& placement, float mean) {
@@ -59,7 +59,7 @@ void BenchSession::iterate_on_noise(DistributedProblem& problem,
                                     const std::function<void(bool)>& after_iteration) {
   const auto load_noise = [&](DistributedProblem& own) {
     std::optional<Array> scan;
-    session_.world().collective_try([&] { scan = own.storage().make(own.part().scan_extent()); });
+    session_.world().collective_try([&] { scan = own.make_scan(); });
     fill_noise(own.storage(), scan.value(), scan_placement(own, method_.problem.geometry), 1);
     return std::move(scan.value());
   };

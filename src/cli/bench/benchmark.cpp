@@ -47,15 +47,15 @@ class Benchmark {
   void measure_projectors(BenchResult& result) {
     const LinearSystem system = problem_.system();
     const Subproblem& whole = bench_.plan().whole();
-    const Subproblem own_slab{whole.grid, system.part.slab, whole.geometry, whole.rows};
+    const Subproblem own_slab{whole.grid, problem_.projected_slab(), whole.geometry, whole.rows};
     const ProjectorModel model = bench_.plan().kernel().model;
     const ArrayPlacement slab = volume_placement(problem_);
     const ArrayPlacement views = scan_placement(problem_, whole.geometry);
     std::optional<Array> volume;
     std::optional<Array> scan;
     session_.world().collective_try([&] {
-      volume = system.storage.make(system.part.volume_extent());
-      scan = system.storage.make(system.part.scan_extent());
+      volume = system.make_volume();
+      scan = system.make_scan(Role::exact_scan);
     });
     const auto forward = [&] { system.projector.forward(*volume, *scan, {}); };
     fill_noise(system.storage, *volume, slab, 0);

@@ -25,8 +25,10 @@ std::vector<Index> ranks_to_emulate(const ClusterConfig& cluster, const Plan& pl
 }
 
 Times busiest_links(const Plan& plan) {
-  return {0, 0, std::ranges::max(plan.ranks, {}, &RankPlan::row_link_seconds).row_link_seconds,
-          slowest_of(plan.times()).merge};
+  std::vector<Times> links;
+  links.reserve(plan.ranks.size());
+  for (const RankPlan& rank : plan.ranks) links.push_back(rank.link_times);
+  return slowest_of(links);
 }
 
 EmulatedRank emulate(BenchSession& bench, Index rank) {
@@ -44,7 +46,7 @@ EmulatedRank emulate(BenchSession& bench, Index rank) {
     const double seconds = watch.seconds();
     const auto after = totals();
     const auto spent = [&](std::size_t i) { return after.at(i) - before.at(i); };
-    const Index bytes_sent = problem.links().take_bytes_sent();
+    const Index bytes_sent = problem.take_bytes_sent();
     if (!is_first)
       repeats.push_back({rank, {spent(0), spent(1), spent(2), spent(3)}, seconds, spent(4), bytes_sent});
     before = after;
@@ -57,9 +59,8 @@ EmulatedRank emulate(BenchSession& bench, Index rank) {
 }  // namespace
 
 double ScalingEstimate::serial_seconds() const {
-  const Times links = busiest_links(plan);
-  return std::ranges::max(emulated, {}, &EmulatedRank::iteration_seconds).iteration_seconds + links.rows +
-         links.merge;
+  return std::ranges::max(emulated, {}, &EmulatedRank::iteration_seconds).iteration_seconds +
+         busiest_links(plan).serial();
 }
 
 double ScalingEstimate::overlapped_seconds() const {
@@ -69,10 +70,10 @@ double ScalingEstimate::overlapped_seconds() const {
   double other = 0;
   for (const EmulatedRank& rank : emulated) {
     const Times& own = rank.times;
-    ranks.push_back({own.forward, own.back, own.rows + links.rows, own.merge + links.merge});
+    ranks.push_back(own + links);
     other = greater(other, rank.iteration_seconds - own.forward - own.back - rank.waiting_seconds);
   }
-  return internal::overlapped_seconds(ranks, plan.layout.stage_count(), plan.layout.merge_parts) + other;
+  return internal::overlapped_seconds(ranks, plan.layout.overlap, plan.calls) + other;
 }
 
 ScalingEstimate emulate_ranks(const Communicator& world, const Config& request, BenchProblem problem) {

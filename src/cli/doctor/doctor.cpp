@@ -164,7 +164,7 @@ class Examination {
 
   /// A link that was not measured keeps the planner's default.
   void show_plan_options() {
-    const Index per_node = session_.hardware().ranks_per_node;
+    const Index per_node = hardware_.ranks_per_node;
     const std::array bandwidth{measured_.within_node / kGigabyte, measured_.between_nodes / kGigabyte};
     const std::string options = fmt::format(
         "--backend {} --ranks {} --ranks-per-node {} --bandwidth {:.3g} {:.3g} --host-bandwidth {:.3g} "
@@ -175,7 +175,14 @@ class Examination {
                     {"bandwidth", bandwidth},
                     {"host_bandwidth", measured_.host / kGigabyte},
                     {"scratch_bandwidth", measured_.scratch / kGigabyte},
+                    {"host_memory_bytes", hardware_.host_memory},
                     {"plan_options", options}});
+    if (hardware_.has_gpu) {
+      report_.update({{"gpu_memory_bytes", hardware_.gpu_memory},
+                      {"card",
+                       {{"gigacycles", hardware_.card.cycles / 1e9},
+                        {"memory_bandwidth", hardware_.card.memory_bandwidth / kGigabyte}}}});
+    }
     log_.line("Plan with", options);
   }
 
@@ -183,6 +190,7 @@ class Examination {
   const Log& log_;
   std::filesystem::path folder_;
   TransportKind transport_;
+  Hardware hardware_ = session_.hardware();  ///< taken before the tests use any memory
   Bandwidths measured_ = session_.device() ? kGpuBandwidths : kCpuBandwidths;
   Json report_;
 };

@@ -99,7 +99,8 @@ LinkRates measure_links(Session& session, TransportKind kind) {
   };
   rates.within_node = exchange_rate(false);
   rates.between_nodes = exchange_rate(true);
-  rates.allreduce = rate_of(world, bytes_of<float>(floats_sent_to_sum(extent.size(), world.size())),
+  // Each rank of a ring allreduce sends 2 (n - 1) / n times the array.
+  rates.allreduce = rate_of(world, bytes_of<float>(2 * extent.size() * (world.size() - 1) / world.size()),
                             [&] { transport->sum_in_place(*queue, sent); });
   return rates;
 }

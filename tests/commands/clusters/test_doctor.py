@@ -33,6 +33,12 @@ def test_a_healthy_job_passes_and_plan_takes_its_figures(each_backend, ranks):
     assert ranks == 1 or report["bandwidth"][0] == report["rates"]["exchange_within_node"]
     assert not any(Path().iterdir())
     assert len(strata.report(f"plan --problem cone-512 {report['plan_options']}")["ranks"]) == ranks
+    Path("machine.json").write_text(result.stdout)
+    plans = [
+        strata.report(f"plan --problem cone-512 {options}")
+        for options in (report["plan_options"], f"--machine machine.json --backend {strata.backend}")
+    ]
+    assert plans[1]["seconds"] == pytest.approx(plans[0]["seconds"], rel=0.01)
 
 
 @pytest.mark.parametrize(

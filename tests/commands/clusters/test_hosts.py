@@ -98,3 +98,60 @@ def test_ranks_on_two_hosts_give_the_one_rank_volume(hosts, strata, ranks_per_ho
     if ranks_per_host[0] == 1:
         # Then all that rank 0 sends must cross the cable.
         assert hosts[0].bytes_sent() - before > iterations * trace()["ranks"][0]["traffic_bytes"] > 0
+
+
+@contextlib.contextmanager
+def limited(hosts, bytes_per_second):
+    """Limits the cable in each direction. It gives the rate that is left for data, in GB/s."""
+    limit = f"tc qdisc add dev {CABLE} root tbf rate {8 * bytes_per_second} burst 4k limit 4m"
+    with contextlib.ExitStack() as stack:
+        for host in hosts:
+            try:
+                run(*host.enter, *limit.split())
+            except AssertionError as failure:
+                pytest.skip(f"a virtual cable cannot be limited: {failure}")
+            stack.callback(run, *host.enter, "tc", "qdisc", "delete", "dev", CABLE, "root")
+        # A frame of 1,514 bytes carries 1,448, and every second one is acknowledged by 66 more.
+        yield bytes_per_second * 1448 / (1514 + 66 / 2) / 1e9
+
+
+def projected_over_measured(hosts, strata, per_host, options, bytes_per_second):
+    line = f"bench --problem cone-wide --backend cpu --json {options}"
+    with limited(hosts, bytes_per_second) as rate:
+        measured = json.loads(run_on(hosts, (per_host, per_host), *strata.command(line)))["problems"][0]
+    cluster = f"--ranks {2 * per_host} --ranks-per-node {per_host} --bandwidth 3 {rate / per_host}"
+    projected = json.loads(strata(f"{line} {cluster}"))["problems"][0]["projected"]["overlapped_seconds"]
+    print(f"{options}: {projected:.3f} s projected, and {measured['iteration_seconds']:.3f} s measured")
+    return projected / measured["iteration_seconds"]
+
+
+@pytest.mark.parametrize(("per_host", "groups"), [(1, 1), (2, 4)], ids=["slabs", "relayed view groups"])
+def test_the_projected_time_holds_where_the_link_is_the_limit(hosts, strata, per_host, groups):
+    options = f"--size 40 40 40 --view-groups {groups} --iterations 1"
+    rate = 60_000 if groups == 1 else 400_000
+    assert projected_over_measured(hosts, strata, per_host, options, rate) == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.skipif(
+    "STRATA_TEST_LARGE" not in os.environ, reason="needs STRATA_TEST_LARGE and two idle cores"
+)
+@pytest.mark.parametrize(
+    ("options", "bytes_per_second"),
+    [
+        ("--slabs 80", 1_500_000),
+        ("--slabs 80", 3_000_000),
+        ("--slabs 80", 10_000_000),
+        ("--view-groups 2", 8_000_000),
+        ("--view-groups 2", 20_000_000),
+        ("--view-groups 2", 50_000_000),
+        ("--slabs 80 --algorithm cgls", 3_000_000),
+        ("--slabs 80 --algorithm tv", 3_000_000),
+    ],
+)
+def test_the_projected_time_holds_where_links_and_projections_overlap(
+    hosts, strata, monkeypatch, options, bytes_per_second
+):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setitem(ENVIRONMENT, "OMP_NUM_THREADS", "1")
+    options += " --size 128 128 128"
+    assert projected_over_measured(hosts, strata, 1, options, bytes_per_second) == pytest.approx(1, abs=0.15)

@@ -49,10 +49,10 @@ def test_planned_traffic_is_what_mpi_counts(strata):
     subprocess.run(command, check=True, capture_output=True)
     if not Path("sent.0.prof").exists():
         pytest.skip("this MPI has no monitoring component")
-    for rank, plan in enumerate(planned):
-        lines = [line.split() for line in Path(f"sent.{rank}.prof").read_text().splitlines()]
-        # The first iteration projects nothing forward, and the last residual does.
-        assert sum(int(words[3]) for words in lines if words[:1] == ["E"]) == 3 * plan["traffic_bytes"] > 0
+    lines = [line.split() for path in Path().glob("sent.*.prof") for line in path.read_text().splitlines()]
+    # The two directions send alike. There are three of each, and one more back-projection for the weights.
+    sent = sum(int(words[3]) for words in lines if words[:1] == ["E"])
+    assert sent == 3.5 * sum(plan["traffic_bytes"] for plan in planned) > 0
 
 
 def test_planned_memory_is_near_what_the_process_takes(strata):

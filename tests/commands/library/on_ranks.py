@@ -62,6 +62,45 @@ def results():
     assert error(result, reference.gaussian(other, sigma)) < 2e-6
 
 
+def slabs():
+    # The ranks get very different numbers of views.
+    cuts = [0, *(np.arange(1, WORLD.size) ** 2), None]
+    own = slice(cuts[WORLD.rank], cuts[WORLD.rank + 1])
+    loaded = library.load_scan("scan.h5", **ALONE)
+    searched = {"angles": loaded.geometry["angles"], "precision": "full"}
+    counts = (1000 * np.exp(-SCAN / 4)).astype(np.uint16)
+    for scan, settings in [
+        (SCAN, CONE | {"iterations": 3}),
+        (SCAN, CONE | {"algorithm": "tv", "iterations": 2, "view_groups": WORLD.size, "start": "fbp"}),
+        (counts, CONE | {"algorithm": "fbp", "flats": np.full(SCAN.shape[1:], 1000), "rings": "all"}),
+        (loaded.projections, searched | {"iterations": 2, "memory": "200KiB"}),
+        (loaded.projections, searched | {"algorithm": "fbp", "bin": 2, "drop_views": [0, 5]}),
+        ("scan.h5", {"algorithm": "fbp", "precision": "full"}),
+    ]:
+        lone = {key: value for key, value in settings.items() if key != "view_groups"}
+        expected = library.reconstruct(scan, **lone, **ALONE)
+        views = scan if isinstance(scan, str) else scan[own].copy()
+        slab = library.reconstruct_slab(views, **settings, **SHARED)
+        first, end = (len(expected) * rank // WORLD.size for rank in (WORLD.rank, WORLD.rank + 1))
+        assert (slab.slices, slab.volume_shape) == (slice(first, end), expected.shape)
+        assert error(slab.values, expected[first:end]) < 2e-5, settings
+    out = np.empty_like(slab.values)
+    assert library.reconstruct_slab(views, out=out, **settings, **SHARED).values is out
+    if WORLD.size == 1:
+        return
+    for views, settings, phrase in [
+        (SCAN[own][:, int(IS_LAST) :], {}, "different settings or shapes"),
+        (SCAN[own][: 0 if IS_LAST else None], {}, "Give 1 to"),
+        (SCAN, {}, "angles|views"),
+        (np.where(IS_LAST & (np.arange(21) < 5), np.nan, SCAN[own]), {}, "non-finite"),
+        (SCAN[own], {"slices": slice(3, 4)}, "too few"),
+        (SCAN[own], {"out": SCAN if IS_LAST else None}, "does not fit"),
+    ]:
+        with pytest.raises(library.InputError, match=phrase):
+            library.reconstruct_slab(views, **CONE | {"angles": np.arange(30) * 12}, **settings, **SHARED)
+    assert library.reconstruct_slab(SCAN[own], iterations=1, **CONE, **SHARED).values.any()
+
+
 def failures():
     with pytest.raises(library.InputError, match="different settings"):
         library.reconstruct(SCAN, iterations=2 + IS_LAST, **CONE, **SHARED)
@@ -115,5 +154,5 @@ def interrupt_a_call(settings, rank):
     WORLD.barrier()
 
 
-{"results": results, "failures": failures}[sys.argv[1]]()
+{"results": results, "slabs": slabs, "failures": failures}[sys.argv[1]]()
 print("passed")

@@ -29,6 +29,12 @@ def test_every_rank_gets_the_whole_result(each_backend, ranks):
     run(each_backend, "results", ranks)
 
 
+@pytest.mark.parametrize("ranks", [1, 2, 3])
+def test_each_rank_gives_its_own_views_and_gets_its_own_slab(each_backend, ranks):
+    simulate(each_backend, f"{GRID} --photons 1e4")
+    run(each_backend, "slabs", ranks)
+
+
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_one_ranks_failure_reaches_all_and_the_next_call_works(each_backend, ranks):
     run(each_backend, "failures", ranks)
