@@ -14,10 +14,14 @@
 namespace strata::internal {
 namespace {
 
-/// A lower score is better. Halving the memory is worth an iteration that is longer by a tenth plus 5 ms.
+/// Halving the memory is worth an iteration that is longer by 3%.
+double weight_of(Index bytes) { return std::pow(static_cast<double>(bytes), 0.04); }
+
+/// A lower score is better. Between process grids, halving the memory is also worth 5 ms, which no one
+/// notices.
 double score_of(double seconds, Index bytes) {
-  constexpr double kUnnoticedSeconds = 0.05;
-  return (seconds + kUnnoticedSeconds) * std::pow(static_cast<double>(bytes), 0.15);
+  constexpr double kUnnoticedSeconds = 0.2;
+  return (seconds + kUnnoticedSeconds) * weight_of(bytes);
 }
 
 double score(const Plan& plan) {
@@ -25,9 +29,9 @@ double score(const Plan& plan) {
                   plan.most(&RankCost::memory_bytes) + plan.most(&RankCost::streamed_bytes));
 }
 
-/// Among the ways to run one process grid, halving the memory is worth only 3% of the time.
+/// For choosing the stages and the parts of one process grid.
 double score_on_grid(const Plan& plan) {
-  return plan.iteration_seconds() * std::pow(static_cast<double>(plan.most(&RankCost::memory_bytes)), 0.04);
+  return plan.iteration_seconds() * weight_of(plan.most(&RankCost::memory_bytes));
 }
 
 /// Scratch files are the last resort, since the user may not have given a folder for them.
