@@ -181,7 +181,7 @@ def reconstruct_slab(
     device: int | None = None,
     **settings: Setting,
 ) -> Slab:
-    """Reconstructs a volume too large for one rank. Each gives some of the views, and gets some of the slices.
+    """Reconstructs a volume over ranks that each give some of the views, and get some of the slices.
 
     Parameters
     ----------

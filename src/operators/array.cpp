@@ -1,57 +1,17 @@
 #include "operators/array.hpp"
 
-#include <random>
-
-#include "core/error.hpp"
-#include "core/text.hpp"
-
 namespace strata::internal {
 namespace {
-
-/// The file's name is removed as soon as it is open, so a killed job leaves nothing behind.
-std::unique_ptr<File> make_scratch_file(const std::filesystem::path& folder, Index bytes) {
-  std::random_device random;
-  const auto path = folder / fmt::format("strata-scratch-{:08x}{:08x}", random(), random());
-  try {
-    auto file = std::make_unique<File>(path, File::Mode::create);
-    std::filesystem::remove(path);
-    file->claim_space(bytes);
-    return file;
-  } catch (const RunError& error) {
-    throw InputError(
-        "{}. Give <<scratch>> a folder that you may write to, with room for the plan's arrays ({} for this "
-        "one)",
-        error.what(), format_bytes(bytes));
-  }
-}
 
 Extent packed_extent(Extent extent) { return {extent.planes, extent.rows, packed_width(extent.columns)}; }
 
 }  // namespace
 
-std::vector<Block> split_block(Block region, Index columns, Index most_floats) {
-  std::vector<Block> blocks;
-  const Extent extent = region.extent(columns);
-  if (extent.size() == 0) return blocks;
-  for_each_piece(region.planes, greater<Index>(1, most_floats / extent.plane_size()), [&](Range planes) {
-    for_each_piece(region.rows, clamped<Index>(most_floats / columns, 1, extent.rows), [&](Range rows) {
-      blocks.push_back({planes, rows});
-    });
-  });
-  return blocks;
-}
-
 Array::Array(Backend& backend, Extent extent, Place place, const std::filesystem::path& scratch_folder,
              Encoding encoding, PackingSpace space)
     : extent_(extent), place_(place), encoding_(encoding), space_(space) {
-  if (encoding != Encoding::floats)
-    packed_ = std::make_unique<Array>(backend, packed_extent(extent), place, scratch_folder);
-  if (!is_exact()) return;
-  if (place == Place::scratch) {
-    file_ = make_scratch_file(scratch_folder, bytes_of<float>(extent.size()));
-  } else {
-    memory_ = {backend, extent.size(), place == Place::compute ? Memory::compute : Memory::transfer};
-  }
+  if (encoding != Encoding::packed) floats_.emplace(backend, extent, place, scratch_folder);
+  if (encoding != Encoding::floats) packed_.emplace(backend, packed_extent(extent), place, scratch_folder);
 }
 
 Index Array::bytes_for(Extent extent, Encoding encoding) {
@@ -59,63 +19,26 @@ Index Array::bytes_for(Extent extent, Encoding encoding) {
                          (encoding == Encoding::floats ? 0 : packed_extent(extent).size()));
 }
 
-template <class Visit>
-void Array::for_each_file_run(Block block, Visit visit) const {
-  constexpr Index kLongestRun = Index{1} << 17;
-  const Index plane_size = block.extent(extent_.columns).plane_size();
-  std::vector<float> bounce(lesser(plane_size, kLongestRun));
-  for (Index plane = 0; plane < block.planes.size(); ++plane) {
-    for_each_piece({0, plane_size}, kLongestRun, [&](Range run) {
-      visit(bytes_of<float>(offset_of(block) + plane * extent_.plane_size() + run.first),
-            plane * plane_size + run.first, std::span(bounce).first(run.size()));
-    });
-  }
-}
-
 void Array::read(Queue& queue, Block block, float* to, PackingSpace space) const {
-  const Extent dense = block.extent(extent_.columns);
-  if (dense.size() == 0) return;
-  if (!is_exact()) return unpack(queue, block, to, space.empty() ? space_ : space);
-  if (file_) {
-    return for_each_file_run(block, [&](Index in_file, Index in_block, std::span<float> bounce) {
-      file_->read(in_file, std::as_writable_bytes(bounce));
-      queue.copy(to + in_block, bounce.data(), count_of(bounce));
-      queue.synchronize();
-    });
-  }
-  const Index run = bytes_of<float>(dense.plane_size());
-  queue.copy_runs(to, memory_.data() + offset_of(block),
-                  {dense.planes, run, run, bytes_of<float>(extent_.plane_size())});
+  floats_ ? floats_->read(queue, block, to) : unpack(queue, block, to, space.empty() ? space_ : space);
 }
 
 void Array::write(Queue& queue, Block block, const float* from, PackingSpace space) {
-  const Extent dense = block.extent(extent_.columns);
-  if (dense.size() == 0) return;
   if (packed_) pack(queue, block, from, space.empty() ? space_ : space);
-  if (!is_exact()) return;
-  if (file_) {
-    return for_each_file_run(block, [&](Index in_file, Index in_block, std::span<float> bounce) {
-      queue.copy(bounce.data(), from + in_block, count_of(bounce));
-      queue.synchronize();
-      file_->write(in_file, std::as_bytes(bounce));
-    });
-  }
-  const Index run = bytes_of<float>(dense.plane_size());
-  queue.copy_runs(memory_.data() + offset_of(block), from,
-                  {dense.planes, run, bytes_of<float>(extent_.plane_size()), run});
+  if (floats_) floats_->write(queue, block, from);
 }
 
 std::vector<Block> Array::split_for(Block block, PackingSpace space) const {
   if (place_ == Place::compute) return {block};
-  return split_block(block, greater(extent_.columns, packed_->extent().columns), count_of(space) / 2);
+  return split_block(block, greater(extent_.columns, packed_.value().extent().columns), count_of(space) / 2);
 }
 
 void Array::unpack(Queue& queue, Block block, float* to, PackingSpace space) const {
   for (const Block& part : split_for(block, space)) {
     const Extent extent = part.extent(extent_.columns);
-    Lines<const float> from = dense_lines(packed()->resident(part), packed_->extent());
+    Lines<const float> from = dense_lines(packed_.value().resident(part), packed_.value().extent());
     if (from.data == nullptr) {
-      packed_->read(queue, part, space.data());
+      packed_.value().read(queue, part, space.data());
       from = dense_lines<const float>(space.data(), packed_extent(extent));
     }
     queue.run(UnpackLines{{dense_lines(to + block.offset_of(part, extent.columns), extent), from, false}},
@@ -132,12 +55,12 @@ void Array::pack(Queue& queue, Block block, const float* from, PackingSpace spac
       queue.copy(staged, plain, extent.size());
       plain = staged;
     }
-    float* in_place = packed_->resident(part);
-    queue.run(PackLines{in_place != nullptr ? dense_lines(in_place, packed_->extent())
+    float* in_place = packed_.value().resident(part);
+    queue.run(PackLines{in_place != nullptr ? dense_lines(in_place, packed_.value().extent())
                                             : dense_lines(space.data(), packed_extent(extent)),
                         dense_lines(plain, extent), extent.columns},
               PackLines::over(extent));
-    if (in_place == nullptr) packed_->write(queue, part, space.data());
+    if (in_place == nullptr) packed_.value().write(queue, part, space.data());
   }
 }
 

@@ -84,7 +84,7 @@ void StreamedOperator::run(const Pass& pass) {
   Backend& backend = storage_.backend();
   std::vector<Tile> tiles;
   add_tiles(tiles, pass.sweeps);
-  const Array* packed = pass.input.packed();
+  const StoredFloats* packed = pass.input.packed();
   const auto slot_of = [&](Index number) {
     return buffer_.data() + (packed != nullptr ? pass.slots.packed(number) : pass.slots.input(number));
   };
@@ -102,9 +102,10 @@ void StreamedOperator::run(const Pass& pass) {
   };
   const auto start_loading = [&](Index number) {
     return loader_.submit([&, number](Queue& queue) {
-      if (number < count_of(tiles))
-        (packed != nullptr ? *packed : pass.input)
-            .read(queue, pass.input_block(tiles[number]), slot_of(number));
+      if (number == count_of(tiles)) return;
+      const Block block = pass.input_block(tiles[number]);
+      packed != nullptr ? packed->read(queue, block, slot_of(number))
+                        : pass.input.read(queue, block, slot_of(number));
     });
   };
   std::vector<std::vector<std::future<void>>> putting_away(pass.slots.outputs);

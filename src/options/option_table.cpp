@@ -446,9 +446,9 @@ void add_cluster_options(TableBuilder& table, ClusterConfig& cluster) {
   table.add("rank", &cluster.emulated_ranks, kBench, none, "R,R,...",
             "The ranks to play [those that the plan finds slowest]");
   table.add("machine", &cluster.machine, kPlan, none, "FILE",
-            "Plan for the machine in this report of 'strata doctor --json' [this one]");
+            "Plan for the machine in this JSON report of 'strata doctor' [this one]");
   table.add("gpu", &cluster.gpu, kPlan, none, one_of(kGpuNames),
-            "Plan for this card, with its usual links [this machine's, or h100 with --backend cuda]");
+            "Plan for this card, with its usual links [this machine's, or h100 with <<backend=cuda>>]");
   table.add("ranks-per-node", &cluster.ranks_per_node, kPlan | kBench, none, "N",
             "Ranks on a node [4 with GPUs, else this machine's cores]");
   table.add("bandwidth", &cluster.bandwidth, kPlan | kBench, none, "WITHIN BETWEEN",

@@ -44,7 +44,7 @@ LocalExtent CostModel::estimate(const Schedule& schedule, Range slab, Range rows
   }
   // A rank is taken to receive as many lines as it sends, all within its node, in pieces as large as its own.
   const auto exchange_of = [](Index held_lines, Index own_planes, Index own_rows) {
-    const Index sent = greater<Index>(held_lines - own_planes * own_rows, 0);
+    const auto sent = greater<Index>(held_lines - own_planes * own_rows, 0);
     const Index pieces =
         sent > 0 ? divide_up(sent, greater<Index>(own_planes * own_rows, held_lines / 64 + 1)) : 0;
     const ExchangeSize::Pieces messages{pieces, pieces * own_rows};

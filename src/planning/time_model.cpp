@@ -90,7 +90,7 @@ class LocalTimes {
     const auto over_stages = [&](Index slices, Index parts, auto of_slices) {
       return mix(of_slices(slices), of_slices(divide_up(slices, parts)), 1 / stages);
     };
-    const Index back_parts = greater<Index>(overlap.parts, 1);
+    const auto back_parts = greater<Index>(overlap.parts, 1);
     const Index forward_parts = overlap.splits_forward ? back_parts : 1;
     const double forward_bytes = stages * real(needs_.subsets) * kStagingVolume * slab_ +
                                  (kClearingScan + 2 * real(forward_parts - 1) / stages) * shadow_ +

@@ -25,7 +25,7 @@ DistributedProblem::DistributedProblem(JobPlan& plan, Range slices, std::optiona
     transport_ = make_echo_transport();
     return;
   }
-  peers_.reset(new Communicator(world.split(0)));
+  peers_.reset(new Communicator(world.split(0)));  // NOLINT(modernize-make-unique): it cannot be moved
   transport_ = make_transport(backend, *peers_, plan.transport());
   if (plan.transport() == TransportKind::nccl) connect();
 }

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using Vocabulary = std::vector<std::string>;
-using Words = std::multiset<std::string>;
+using NameWords = std::multiset<std::string>;
 
 const Vocabulary kDarkWords{"dark*", "drk", "di", "dc", "df"};
 const Vocabulary kFlatWords{"flat*", "white*", "bright*", "openbeam*", "open", "ref",
@@ -34,7 +34,7 @@ const Vocabulary kOutputWords{"rec",    "reco", "recon*",  "slices", "vol",
 /// Fewer PNG files than this are taken for previews and screenshots.
 constexpr Index kFewestPngViews = 8;
 
-Words words_in(const std::string& name) {
+NameWords words_in(const std::string& name) {
   std::string spaced = lower_case(name);
   std::ranges::replace_if(
       spaced, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
@@ -48,12 +48,12 @@ bool is_among(const std::string& found, const Vocabulary& vocabulary) {
   });
 }
 
-bool has_any(const Words& words, const Vocabulary& vocabulary) {
+bool has_any(const NameWords& words, const Vocabulary& vocabulary) {
   return std::ranges::any_of(words, [&](const std::string& word) { return is_among(word, vocabulary); });
 }
 
-Words without(const Words& words, const Words& others) {
-  Words rest;
+NameWords without(const NameWords& words, const NameWords& others) {
+  NameWords rest;
   std::ranges::set_difference(words, others, std::inserter(rest, rest.end()));
   return rest;
 }
@@ -62,13 +62,13 @@ struct Series {
   std::string key;
   FileKind kind;
   FileList files{};
-  Words words{};  ///< of its path within the scan's folder
+  NameWords words{};  ///< of its path within the scan's folder
 
   Index length() const { return count_of(files); }
   bool is_reference() const { return has_any(words, kDarkWords) || has_any(words, kFlatWords); }
 
   /// Whether the name has a word that neither says what the images are, nor is one of `known`.
-  bool has_strange_word(const Words& known) const {
+  bool has_strange_word(const NameWords& known) const {
     return std::ranges::any_of(words, [&](const std::string& word) {
       return !known.contains(word) && !is_among(word, kDarkWords) && !is_among(word, kFlatWords) &&
              !is_among(word, kLateWords) && !is_among(word, kNeutralWords);
@@ -120,7 +120,7 @@ void remove_strays(std::vector<Series>& all, IsStray is_stray, Diagnostics& diag
 
 /// Removes the words that all series share, such as the sample's name.
 void forget_shared_words(std::vector<Series>& all) {
-  Words shared = all.front().words;
+  NameWords shared = all.front().words;
   for (const Series& series : all) shared = without(shared, without(shared, series.words));
   for (Series& series : all) series.words = without(series.words, shared);
 }
@@ -166,8 +166,8 @@ Series take_views(std::vector<Series>& all) {
 std::vector<Series> take_references(std::vector<Series>& all, const Series& views, bool flats) {
   const auto has_role = [&](const Series& one) {
     // The views' own words name the sample, as "white" does in white_oak_dark.
-    const Words rest = without(one.words, views.words);
-    const Words& words = has_any(rest, kFlatWords) || has_any(rest, kDarkWords) ? rest : one.words;
+    const NameWords rest = without(one.words, views.words);
+    const NameWords& words = has_any(rest, kFlatWords) || has_any(rest, kDarkWords) ? rest : one.words;
     return has_any(words, kFlatWords) == flats && has_any(words, kDarkWords) != flats &&
            (one.kind == FileKind::png) == (views.kind == FileKind::png);
   };
