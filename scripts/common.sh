@@ -42,6 +42,11 @@ install_test_packages() {
   install_python_packages -r tests/requirements.txt
 }
 
+# Open MPI stays the default, since Debian gives it the higher priority.
+install_mpich_packages() {
+  install_packages mpich libmpich-dev libhdf5-mpich-dev
+}
+
 install_lint_packages() {
   install_packages git shellcheck clang-format clang-tidy
   install_python_packages -r tests/requirements.txt ruff==0.14.* mypy==1.18.*

@@ -29,8 +29,7 @@ esac
 
 install_build_packages
 install_test_packages
-# Open MPI stays the default, since Debian gives it the higher priority.
-install_packages mpich libmpich-dev libhdf5-mpich-dev
+install_mpich_packages
 
 cmake -S . -B "build-$1" -DMPI_EXECUTABLE_SUFFIX=.mpich -DSTRATA_CUDA=OFF -DSTRATA_WARNINGS_AS_ERRORS=ON \
   -DSTRATA_TESTS=ON "-DPython_EXECUTABLE=$venv/bin/python" -DCMAKE_BUILD_TYPE=None "-DCMAKE_CXX_FLAGS=$flags"
