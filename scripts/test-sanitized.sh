@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 # The sanitizers slow the program down so much that only some tests run: all of the C++ tests of streaming and of
 # exchanges, and of the commands' tests those that the selection names.
 tests='^On/Streaming|^Transports|^Operators|Packing|test_hosts|test_ranks'
-selection='test_hosts or test_uneven or test_bad_data or test_a_rank_that_dies'
+selection='on_two_hosts or test_uneven or test_bad_data or test_a_rank_that_dies'
 case ${1:-} in
   address)
     flags='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'

@@ -79,21 +79,25 @@ void fill_gaps(ClusterConfig& cluster, const ClusterConfig& from) {
   fill(&ClusterConfig::scratch_bandwidth);
 }
 
-void take_known_gpu([[maybe_unused]] Target& target, [[maybe_unused]] GpuChoice choice) {
+std::vector<ProjectorKind> gpu_kinds() {
 #ifdef STRATA_HAS_CUDA
-  const KnownGpu& gpu = kKnownGpus.at(static_cast<std::size_t>(choice));
-  target.description = gpu.description;
-  target.hardware = {
-      .has_gpu = true, .gpu_memory = usable_gpu_memory(gpu.free_gibibytes << 30, 1), .card = gpu.card};
-  target.kinds = cuda_projector_kinds(nullptr);
-  ClusterConfig usual;
-  usual.bandwidth = {gpu.within_node, kGpuBandwidths.between_nodes / 1e9};
-  usual.host_bandwidth = gpu.host_link;
-  fill_gaps(target.cluster, usual);
+  return cuda_projector_kinds(nullptr);
 #else
   throw InputError(
       "this build has no CUDA, and so cannot plan for GPUs. Use --backend cpu, or a build with CUDA");
 #endif
+}
+
+void take_known_gpu(Target& target, GpuChoice choice) {
+  const KnownGpu& gpu = kKnownGpus.at(static_cast<std::size_t>(choice));
+  target.description = gpu.description;
+  target.hardware = {
+      .has_gpu = true, .gpu_memory = usable_gpu_memory(gpu.free_gibibytes << 30, 1), .card = gpu.card};
+  target.kinds = gpu_kinds();
+  ClusterConfig usual;
+  usual.bandwidth = {gpu.within_node, kGpuBandwidths.between_nodes / 1e9};
+  usual.host_bandwidth = gpu.host_link;
+  fill_gaps(target.cluster, usual);
 }
 
 }  // namespace

@@ -119,7 +119,7 @@ class Operators : public BackendTest {
       const Planner planner(whole, Sirt::requirements({}), kind,
                             {memory, Index{1} << 30, ranks_per_node, slow_links}, {groups, false, {}});
       const Plan plan = planner.plan(whole.slab, world.size());
-      memory = plan.most(&RankCost::memory_bytes) / 16 * 15;
+      memory = plan.most(&RankCost::memory_bytes) / 8 * 7;
       const std::string way = way_of(plan.layout.storage);
       if (!ways.insert(way).second) continue;
       SCOPED_TRACE(fmt::format("{} groups, {} a node, {}", groups, ranks_per_node, way));

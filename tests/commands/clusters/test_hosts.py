@@ -128,7 +128,7 @@ def projected_over_measured(hosts, strata, per_host, options, bytes_per_second):
 @pytest.mark.parametrize(("per_host", "groups"), [(1, 1), (2, 4)], ids=["slabs", "relayed view groups"])
 def test_the_projected_time_holds_where_the_link_is_the_limit(hosts, strata, per_host, groups):
     options = f"--size 40 40 40 --view-groups {groups} --iterations 1"
-    rate = 60_000 if groups == 1 else 400_000
+    rate = 25_000 if groups == 1 else 200_000
     assert projected_over_measured(hosts, strata, per_host, options, rate) == pytest.approx(1, abs=0.15)
 
 

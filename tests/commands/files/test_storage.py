@@ -1,6 +1,7 @@
 """Samples of 16 bits, compression and shards, and that every format is written without a temporary volume."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -168,7 +169,7 @@ def test_finished_blocks_reach_a_checkpoint_from_any_format(strata, tall, output
     with strata.start(f"{line} -o r{output} --checkpoint-every 100000", 2) as job:
         for _ in range(2):
             job.wait_for_line("Slices")
-        job.send_signal(signal.SIGUSR1)
+        os.kill(job.rank_ids()[0], signal.SIGUSR1)
         status, log = job.finish()
     assert status == 75, log
     if "--window" in output:

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from support import GEOMETRIES, GRID, MPIEXEC, ROOT, error, read, simulate
 
+import strata as library
+
 
 def examples(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
@@ -19,7 +21,7 @@ def after(example, **names):
 
 
 SIRT, FORWARD, MLEM = examples("translating.md")
-WHOLE, LIVE, ON_RANKS = examples("python.md")
+WHOLE, LIVE, ON_RANKS, IN_SLABS = examples("python.md")
 
 
 def test_astras_sirt(data):
@@ -70,4 +72,20 @@ def test_on_ranks(scan, strata):
     subprocess.run([MPIEXEC, "-n", "2", sys.executable, "-c", ON_RANKS + saving], check=True, timeout=120)
     assert (
         error(np.fromfile("1.raw", np.float32), strata.result("recon scan.h5 --iterations 20").ravel()) < 5e-3
+    )
+
+
+def test_in_slabs(strata):
+    pytest.importorskip("mpi4py", reason="mpi4py is not installed")
+    simulate(strata, GRID)
+    saving = "np.save(f'{comm.rank}.npy', slab.values)"
+    script = f"import numpy as np\n{IN_SLABS}{saving}"
+    subprocess.run([MPIEXEC, "-n", "2", sys.executable, "-c", script], check=True, timeout=120)
+    volume = np.concatenate([np.load(f"{rank}.npy") for rank in range(2)])
+    assert (
+        error(
+            volume,
+            library.reconstruct(read("scan.h5"), angles=read("scan.h5", "exchange/theta"), algorithm="fbp"),
+        )
+        < 5e-3
     )
