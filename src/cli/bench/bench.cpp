@@ -118,9 +118,8 @@ ExitStatus run_bench(const Communicator& world, const Config& request) {
   const ClusterConfig& cluster = request.cluster;
   const bool prints_table = !request.output.json;
   world.collective_try([&] {
-    if (!cluster.ranks && (cluster.emulated_ranks || cluster.ranks_per_node || cluster.bandwidth))
-      throw InputError(
-          "--rank, --ranks-per-node and --bandwidth describe a job that is played. Give --ranks too");
+    if (!cluster.ranks && (cluster.emulated_ranks || cluster.ranks_per_node))
+      throw InputError("--rank and --ranks-per-node describe a job that is played. Give --ranks too");
   });
   Json report;
   const auto add = [&](BenchProblem problem, const auto& result) {

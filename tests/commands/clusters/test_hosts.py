@@ -116,10 +116,11 @@ def limited(hosts, bytes_per_second):
 
 
 def projected_over_measured(hosts, strata, per_host, options, bytes_per_second):
-    line = f"bench --problem cone-wide --backend cpu --json {options}"
     with limited(hosts, bytes_per_second) as rate:
+        # With the same rates, the real job gets the plan that is projected.
+        line = f"bench --problem cone-wide --backend cpu --json {options} --bandwidth 3 {rate / per_host}"
         measured = json.loads(run_on(hosts, (per_host, per_host), *strata.command(line)))["problems"][0]
-    cluster = f"--ranks {2 * per_host} --ranks-per-node {per_host} --bandwidth 3 {rate / per_host}"
+    cluster = f"--ranks {2 * per_host} --ranks-per-node {per_host}"
     projected = json.loads(strata(f"{line} {cluster}"))["problems"][0]["projected"]["overlapped_seconds"]
     print(f"{options}: {projected:.3f} s projected, and {measured['iteration_seconds']:.3f} s measured")
     return projected / measured["iteration_seconds"]
