@@ -54,6 +54,7 @@ void add_outcome(const SummaryJson& json, std::vector<Outcome>& outcomes) try {
   const auto read = [&]<class T>(const char* key, std::optional<T>& value) {
     if (!json.at(key).is_null()) value = json.at(key).get<T>();
   };
+  if (!json.at("index").is_number_integer() || !json.at("exit_status").is_number_integer()) return;
   Outcome outcome;
   json.at("index").get_to(outcome.index);
   json.at("name").get_to(outcome.name);

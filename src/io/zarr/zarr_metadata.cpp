@@ -31,15 +31,26 @@ ZarrJson listed(Extent extent) { return {extent.planes, extent.rows, extent.colu
                    kSaveItAgain);
 }
 
+/// A JSON number may lie beyond any integer, so it is brought into a range in which later checks refuse it.
+Index integer_of(const ZarrJson& number) {
+  return static_cast<Index>(clamped(number.get<double>(), -1., 0x1p40));
+}
+
+std::vector<Index> integers_of(const ZarrJson& list) {
+  std::vector<Index> integers;
+  for (const ZarrJson& number : list.get_ref<const ZarrJson::array_t&>())
+    integers.push_back(integer_of(number));
+  return integers;
+}
+
 Extent last_three(const ZarrJson& sides, const ZarrArray& array) {
   constexpr Index kLongestSide = Index{1} << 20;
-  const auto all = sides.get<std::vector<Index>>();
+  const std::vector<Index> all = integers_of(sides);
   if (all.size() < 3 || std::any_of(all.begin(), all.end() - 3, [](Index side) { return side != 1; }) ||
       std::ranges::min(all) < 1 || std::ranges::max(all) > kLongestSide) {
     throw InputError(
         "{} has the shape or the chunks {:.60}, which are not those of one volume. Save one time point and "
-        "one "
-        "channel, as [z][y][x]",
+        "one channel, as [z][y][x]",
         array.folder.string(), sides.dump());
   }
   return {all[all.size() - 3], all[all.size() - 2], all.back()};
@@ -58,7 +69,7 @@ void add_codec(ZarrArray& array, std::string name, const ZarrJson& settings) {
   if (const char* library = missing_library_for(found->second))
     throw InputError("{} is compressed with {}, and this build has no {}. Install that, and build again",
                      array.folder.string(), name, library);
-  array.codecs.push_back({found->second, settings.value("elementsize", Index{4})});
+  array.codecs.push_back({found->second, integer_of(settings.value("elementsize", ZarrJson(4)))});
 }
 
 void read_version_2(const ZarrJson& json, ZarrArray& array) {
@@ -107,7 +118,7 @@ void read_version_3(const ZarrJson& json, ZarrArray& array) {
     if (codec.at("name") == "bytes") {
       array.is_big_endian = settings.value("endian", "") == "big";
     } else if (codec.at("name") != "transpose" ||
-               !std::ranges::is_sorted(settings.at("order").get<std::vector<int>>())) {
+               !std::ranges::is_sorted(integers_of(settings.at("order")))) {
       add_codec(array, codec.at("name"), settings);
     }
   }
