@@ -14,52 +14,6 @@
 namespace strata::internal {
 namespace {
 
-/// Halving the memory is worth an iteration that is longer by 3%.
-double weight_of(Index bytes) { return std::pow(static_cast<double>(bytes), 0.04); }
-
-/// A lower score is better. Between process grids, halving the memory is also worth 5 ms, which no one
-/// notices.
-double score_of(double seconds, Index bytes) {
-  constexpr double kUnnoticedSeconds = 0.2;
-  return (seconds + kUnnoticedSeconds) * weight_of(bytes);
-}
-
-double score(const Plan& plan) {
-  return score_of(plan.iteration_seconds(),
-                  plan.most(&RankCost::memory_bytes) + plan.most(&RankCost::streamed_bytes));
-}
-
-/// For choosing the stages and the parts of one process grid.
-double score_on_grid(const Plan& plan) {
-  return plan.iteration_seconds() * weight_of(plan.most(&RankCost::memory_bytes));
-}
-
-/// Scratch files are the last resort, since the user may not have given a folder for them.
-void keep_better(std::optional<Plan>& best, std::optional<Plan> tried,
-                 double (*scored)(const Plan&) = score) {
-  const auto rank = [&](const Plan& plan) { return std::pair(plan.layout.storage.place, scored(plan)); };
-  if (tried && (!best || rank(*tried) < rank(*best))) best = std::move(tried);
-}
-
-/// A part that is as large as any rank's in every respect, placed where the shadow is tallest.
-LocalExtent largest_extent(const Plan& plan) {
-  LocalExtent largest = plan.ranks.front();
-  Index slices = 0;
-  for (const RankPlan& rank : plan.ranks) {
-    if (rank.rows.size() > largest.rows.size())
-      std::tie(largest.slab, largest.rows) = std::tie(rank.slab, rank.rows);
-    slices = greater(slices, rank.slab.size());
-    largest.views = greater(largest.views, rank.views);
-    if (rank.own_slices.size() > largest.own_slices.size()) largest.own_slices = rank.own_slices;
-    largest.own_rows = greater(largest.own_rows, rank.own_rows);
-    largest.own_views = greater(largest.own_views, rank.own_views);
-    largest.row_exchange.widen(rank.row_exchange);
-    largest.merge.widen(rank.merge);
-  }
-  largest.slab = Range{0, slices}.shifted(lesser(largest.slab.first, plan.layout.slices().end - slices));
-  return largest;
-}
-
 std::vector<Directions> calls_of(const Requirements& requirements) {
   if (!requirements.projects_forward) return {Directions::back};
   if (requirements.joins_directions) return {Directions::both};
@@ -67,19 +21,6 @@ std::vector<Directions> calls_of(const Requirements& requirements) {
 }
 
 }  // namespace
-
-double Plan::iteration_seconds() const {
-  std::vector<Times> times;
-  times.reserve(ranks.size());
-  for (const RankPlan& rank : ranks) times.push_back(rank.times);
-  return overlapped_seconds(times, layout.overlap, calls);
-}
-
-Index Plan::most(Index RankCost::*bytes) const {
-  Index largest = 0;
-  for (const RankPlan& rank : ranks) largest = greater(largest, rank.*bytes);
-  return largest;
-}
 
 Planner::Planner(const Subproblem& whole, const Requirements& requirements, ProjectorKind kind,
                  const Machine& machine, PlanConstraints constraints)

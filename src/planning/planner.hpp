@@ -3,9 +3,7 @@
 // host, and that to streaming from scratch files. It reads no pixels and makes no MPI calls.
 #pragma once
 
-#include <optional>
-
-#include "planning/cost_model.hpp"
+#include "planning/plan.hpp"
 
 namespace strata::internal {
 
@@ -14,19 +12,6 @@ struct PlanConstraints {
   std::optional<Index> view_groups;
   bool even_slabs = false;
   std::vector<Index> cuts;  ///< as Layout::cuts, for the whole grid; empty if the planner may choose
-};
-
-struct RankPlan : LocalExtent, RankCost {};
-
-struct Plan {
-  Layout layout;
-  std::vector<RankPlan> ranks;
-  std::vector<Directions> calls;  ///< of the operator, in one step of the solver
-
-  double iteration_seconds() const;
-
-  /// The largest value of that member on any rank.
-  Index most(Index RankCost::*bytes) const;
 };
 
 class Planner {
