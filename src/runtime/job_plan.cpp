@@ -2,7 +2,6 @@
 
 #include "core/host.hpp"
 #include "core/text.hpp"
-#include "geometry/shadow.hpp"
 #include "runtime/distributed_problem.hpp"
 
 namespace strata::internal {
@@ -40,11 +39,6 @@ JobPlan::~JobPlan() = default;
 bool JobPlan::serves(const ProblemSpec& problem) const {
   return problem.geometry == whole_.geometry && problem.grid == whole_.grid &&
          problem.projector == spec_.projector && problem.requirements == cost_model().requirements();
-}
-
-Range JobPlan::seen_rows() const {
-  return shadow_rows(pixel_maps(whole_.geometry, whole_.grid), whole_.geometry.detector, whole_.grid,
-                     whole_.slab);
 }
 
 Range JobPlan::block_from(Index first) {

@@ -35,7 +35,7 @@ class JobPlan {
   bool serves(const ProblemSpec& problem) const;
 
   /// The detector rows that see the grid.
-  Range seen_rows() const;
+  Range seen_rows() const { return planner().decomposition().ownership().seen_rows(); }
 
   /// The slices to solve at once, from `first` on. They are all that remain, unless those do not fit.
   Range block_from(Index first);
