@@ -109,6 +109,12 @@ TEST(CollectiveTry, OneRanksFailureReachesAll) {
   }
 }
 
+class FailurePrinter final : public ::testing::EmptyTestEventListener {
+  void OnTestPartResult(const ::testing::TestPartResult& result) override {
+    if (result.failed()) std::cerr << result;
+  }
+};
+
 }  // namespace
 }  // namespace strata::internal::testing
 
@@ -125,6 +131,13 @@ int main(int argc,
                                     {"NCCL_IB_DISABLE", "1"},
                                     {"NCCL_RAS_ENABLE", "0"}}) {
     if (setenv(name, value, 1) != 0) return 1;
+  }
+  // The lines of several ranks would mingle, so only the first tells of every test.
+  if (world.rank() != 0) {
+    ::testing::TestEventListeners& listeners = ::testing::UnitTest::GetInstance()->listeners();
+    const std::unique_ptr<::testing::TestEventListener> printer(
+        listeners.Release(listeners.default_result_printer()));
+    listeners.Append(std::make_unique<strata::internal::testing::FailurePrinter>().release());
   }
   return world.all(RUN_ALL_TESTS() == 0) ? 0 : 1;
 }
