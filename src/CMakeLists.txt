@@ -1,5 +1,5 @@
 # The layers, from the bottom up. docs/architecture.md says what each one does.
-foreach(layer core geometry operators io formats preprocess stitch calibrate align check solvers filters planning options
-              setup runtime output pipeline batch cli api)
+foreach(layer core geometry operators io formats preprocess stitch calibrate align check solvers diagnose filters planning
+              options setup runtime output pipeline batch cli api)
   add_subdirectory(${layer})
 endforeach()

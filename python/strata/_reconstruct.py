@@ -120,11 +120,13 @@ def reconstruct(
         The number of the GPU to use. The default is the GPU that holds the arrays, or else the current CUDA
         device, or with several ranks, one GPU for each.
     **settings
-        The options of `strata recon` in the groups Reading, Corrections, Geometry, Alignment, Grid, Solver
-        and Running, except `overwrite` and `trace`. The most used ones are listed below.
+        The options of `strata recon` in the groups Choosing, Reading, Corrections, Geometry, Alignment, Grid,
+        Solver and Running, except `overwrite` and `trace`. The most used ones are listed below.
 
     Other Parameters
     ----------------
+    auto : bool
+        Chooses the corrections, the alignment and the method from the data. Other keywords override that.
     angles : array of shape (views,), or str
         The angle of each view in degrees, a file of angles, or "FIRST:LAST". An array of projections needs
         either `angles` or `vectors`.

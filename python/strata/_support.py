@@ -162,7 +162,7 @@ def word_of(key: str, value: Any) -> Any:
     if isinstance(value, slice):
         ends = (value.start, value.stop) if value.step is None else (value.start, value.stop, value.step)
         return ":".join("" if end is None else str(end) for end in ends).encode()
-    if key in ("flats", "darks", "start"):
+    if key in ("flats", "darks", "defects", "start"):
         return as_frames(value, f"`{key}`")
     return numbers_of(key, value)
 

@@ -25,6 +25,8 @@ std::filesystem::path summary_stem(const Config& request) {
                              : fixed_folder_of(request.output.path.value()) / "strata-summary";
 }
 
+bool has_reports(const Config& request) { return request.wants_report() && !request.batch.as_4d; }
+
 struct RankGroup {
   RankGroup(const Communicator& world, Index number) : ranks(world.split(number)) {}
 
@@ -42,7 +44,7 @@ class Batch {
         log_(world.rank() == 0 ? front_end.log : Log()),
         report_(report),
         roster_(request, lister),
-        summary_(summary_stem(request)) {}
+        summary_(summary_stem(request), has_reports(request)) {}
 
   ExitStatus run() {
     std::vector<Member> members = open();
@@ -247,6 +249,8 @@ class Batch {
     if (!outcomes_.empty() && identity_of(summary_.path(".csv")))
       log_.line("Wrote",
                 fmt::format("{} and {}", summary_.path(".csv").string(), summary_.path(".json").string()));
+    if (!outcomes_.empty() && has_reports(request_) && identity_of(summary_.path(".html")))
+      log_.line("Wrote", summary_.path(".html").string());
     if (failed > 0 && world_.rank() == 0) {
       report_(format_message(
           "{} of {} failed{}. Mend or leave out each, and run again with <<resume>>", failed,

@@ -32,6 +32,8 @@ void check_batch_options(const Config& request) {
       (has_placeholder(output.path.value()) || output_format(output) != OutputFormat::hdf5 || batch.watch))
     throw InputError(
         "<<as-4d>> writes one HDF5 file at the end. Give <<output>> a plain name in .h5, and no <<watch>>");
+  if (batch.as_4d && output.report.value_or(false))
+    throw InputError("a report is of a volume with a file of its own. Leave out <<report>> or <<as-4d>>");
   if (batch.watch && !batch.scans.empty())
     throw InputError("<<watch>> finds its own scans. Leave out {}", batch.scans.front());
   if (!batch.watch && (batch.settle_time || batch.idle_limit))
@@ -86,8 +88,9 @@ std::pair<std::vector<std::string>, Index> open_member(const Config& request) {
 std::string digest_of(Config request, const Config& batch, const std::string& stamps) {
   request.scan.source.reset();
   const std::string text =
-      fmt::format("{}{}{} {} {} {}", deck_of(request), stamps, samples_text(request.output),
-                  batch.batch.share_center, batch.batch.share_window, batch.batch.warm_start);
+      fmt::format("{}{}{}{} {} {} {}", deck_of(request), request.is_automatic ? "auto" : "", stamps,
+                  samples_text(request.output), batch.batch.share_center, batch.batch.share_window,
+                  batch.batch.warm_start);
   return fmt::format("{:08x}", crc32_of(std::as_bytes(std::span(text))));
 }
 
@@ -224,7 +227,7 @@ Config request_of(const Config& batch, const Member& member) {
   if (!member.views.empty()) scan.use_views.emplace("use-views", member.views);
   const Placeholders values = placeholders_of(member);
   const auto fill = [&](std::string& name) { name = filled_in(name, values); };
-  for (std::optional<ImageSource>* images : {&scan.flats, &scan.darks}) {
+  for (std::optional<ImageSource>* images : {&scan.flats, &scan.darks, &request.corrections.defects.value}) {
     if (*images) fill((*images)->name);
   }
   for (std::optional<NumberSource>* numbers :
@@ -236,6 +239,7 @@ Config request_of(const Config& batch, const Member& member) {
     request.output = {};
     request.output.overwrite = batch.output.overwrite;
     request.output.trace = batch.output.trace;
+    request.output.report = false;
   }
   request.output.path = member.output;
   request.output.overwrite = request.output.overwrite || member.replaces_own_output;

@@ -30,7 +30,7 @@ double seconds_on(const Method& method, const PlannedJob& job) try {
 Index quickest_group(Session& session, const Hardware& hardware, const Config& first, Index scans) try {
   const Index ranks = session.world().size();
   Diagnostics repeated;
-  const Config settings = with_checked_solver(first, repeated);
+  const Config settings = with_likely_solver(first, repeated);
   const Method method = choose_method(
       settings, setup_for_reading(settings, open_scan(settings), UnknownAxis::find, repeated), repeated);
   const std::vector<ProjectorKind> kinds = session.backend().projector_kinds();

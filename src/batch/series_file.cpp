@@ -73,7 +73,7 @@ void join_series(Session& session, const Config& batch, const std::vector<Member
   const Extent all{count_of(members) * volume.planes, volume.rows, volume.columns};
   RunOutputs outputs(session, batch, ResultKind::volume);
   outputs.trace.reset();
-  outputs.shifts = outputs.shifts_plot = outputs.comparison = std::nullopt;
+  outputs.page = outputs.shifts = outputs.shifts_plot = outputs.comparison = std::nullopt;
   session.allow_waits_of(1e-6 * static_cast<double>(all.size()));
   VolumeExport file(outputs, batch, all, deck_bytes / bytes_of<double>(1),
                     {.may_be_surveyed = true, .steps = count_of(members)});

@@ -8,8 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "batch/batch_index.hpp"
 #include "core/text.hpp"
 #include "io/layout.hpp"
+#include "io/report/html.hpp"
 #include "io/safety/pending_file.hpp"
 #include "io/volume_formats.hpp"
 
@@ -23,11 +25,6 @@ const std::string kCsvHeader =
     "index,name,status,center,detector_roll,seconds,warnings,error,scan,output\r\n";
 const std::string kJsonStart = "{\n \"strata_summary\": ";
 constexpr const char* kJournalEnding = ".journal";
-
-const char* status_text(const Outcome& outcome) {
-  if (outcome.status == ExitStatus::done) return outcome.is_from_earlier_run ? "done earlier" : "done";
-  return outcome.status == ExitStatus::stopped ? "stopped" : "failed";
-}
 
 std::string dumped(const SummaryJson& json, int indent) {
   return json.dump(indent, ' ', false, SummaryJson::error_handler_t::replace);
@@ -111,6 +108,11 @@ Destination own_summary(const fs::path& path, const std::string& start) {
 
 }  // namespace
 
+const char* status_text(const Outcome& outcome) {
+  if (outcome.status == ExitStatus::done) return outcome.is_from_earlier_run ? "done earlier" : "done";
+  return outcome.status == ExitStatus::stopped ? "stopped" : "failed";
+}
+
 std::string lines_of(const std::vector<Outcome>& outcomes) {
   std::string lines;
   for (const Outcome& outcome : outcomes) lines += dumped(json_of(outcome), -1) + '\n';
@@ -149,7 +151,7 @@ void print_table(const Log& log, const std::vector<Outcome>& outcomes) {
           number_cell(row.seconds, 2));
 }
 
-SummaryFiles::SummaryFiles(fs::path stem) : stem_(std::move(stem)) {
+SummaryFiles::SummaryFiles(fs::path stem, bool has_index) : stem_(std::move(stem)), has_index_(has_index) {
   if (const std::string extension = lower_case(stem_.extension());
       extension == ".csv" || extension == ".json")
     stem_.replace_extension();
@@ -157,6 +159,7 @@ SummaryFiles::SummaryFiles(fs::path stem) : stem_(std::move(stem)) {
 
 void SummaryFiles::claim() const {
   own_summary(path(".csv"), kCsvHeader);
+  if (has_index_) own_summary(path(".html"), kPageStart);
   const PendingFile trial(own_summary(path(".json"), kJsonStart));
 }
 
@@ -205,6 +208,9 @@ void SummaryFiles::save(const std::vector<Outcome>& outcomes) const {
         std::pair(csv, csv_of(all))})
     save_bytes(destination, std::as_bytes(std::span(text)));
   for (const fs::path& journal : journals()) fs::remove(journal);
+  if (!has_index_) return;
+  const std::string index = batch_index(all, path(".html"));
+  save_bytes(own_summary(path(".html"), kPageStart), std::as_bytes(std::span(index)));
 }
 
 }  // namespace strata::internal

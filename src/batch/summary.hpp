@@ -27,6 +27,8 @@ struct Outcome {
   std::string error;
 };
 
+const char* status_text(const Outcome& outcome);
+
 /// Outcomes travel between ranks as these lines of JSON.
 std::string lines_of(const std::vector<Outcome>& outcomes);
 std::vector<Outcome> outcomes_in(const std::string& lines);
@@ -38,8 +40,8 @@ void print_table(const Log& log, const std::vector<Outcome>& outcomes);
 
 class SummaryFiles {
  public:
-  /// The files are `stem` with .csv and .json.
-  explicit SummaryFiles(std::filesystem::path stem);
+  /// The files are `stem` with .csv and .json, and with .html for an index of the scans' reports.
+  SummaryFiles(std::filesystem::path stem, bool has_index);
 
   /// Throws an InputError if a file has one of the names, and is not a summary, or if none can be written.
   void claim() const;
@@ -61,6 +63,7 @@ class SummaryFiles {
   std::vector<std::filesystem::path> journals() const;
 
   std::filesystem::path stem_;
+  bool has_index_;
 };
 
 }  // namespace strata::internal

@@ -125,7 +125,7 @@ ExitStatus run_plan(const Communicator& world, const Config& request) {
   const Hardware here = session.hardware();
   world.on_rank_zero([&] {
     Diagnostics diagnostics;
-    const Config settings = with_checked_solver(request, diagnostics);
+    const Config settings = with_likely_solver(request, diagnostics);
     const Setup setup = setup_of(settings, diagnostics);
     const Method method = choose_method(settings, setup, diagnostics);
     const ProblemSpec& problem = method.problem;
@@ -150,6 +150,8 @@ ExitStatus run_plan(const Communicator& world, const Config& request) {
     describe(session.log(), diagnostics);
     print_text(session.log(), forecast, target, planner, problem.grid, method.iterations());
     if (const auto advice = advice_on_projector(problem, forecast.iteration_seconds, job))
+      session.log().line("", *advice);
+    if (const auto advice = advice_on_method(method, forecast.iteration_seconds))
       session.log().line("", *advice);
   });
   return ExitStatus::done;

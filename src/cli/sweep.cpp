@@ -29,8 +29,10 @@ std::string heading_of(const std::string& key) {
         "'strata center --help'",
         key);
   }
-  if (option->form.find_first_of("|: ") != std::string::npos || option->form == "PATH" ||
-      option->form == "WHERE" || option->form == "FILE" || option->form == "LIST")
+  constexpr std::string_view kTunable = "auto|none|";
+  const std::string form = option->form.substr(option->form.starts_with(kTunable) ? kTunable.size() : 0);
+  if (form.find_first_of("|: ") != std::string::npos || form == "PATH" || form == "WHERE" || form == "FILE" ||
+      form == "LIST")
     throw InputError("--sweep names --{}, which is not one number. Give an option that is", key);
   if (key == "raw-offset")
     throw InputError("--raw-offset says how the files are stored, and cannot be swept. Give it as it is");
@@ -123,7 +125,7 @@ Config with_swept_value(Config settings, const OptionSweep& sweep, double value)
   std::vector numbers{value};
   // The value is the polynomial's last factor, which is that of b^2 unless a polynomial is given.
   if (sweep.key == "beam-hardening") {
-    const auto& stated = settings.corrections.beam_hardening;
+    const auto& stated = settings.corrections.beam_hardening.value;
     numbers = stated ? stated->values() : std::vector{1., 0.};
     numbers.back() = value;
   }

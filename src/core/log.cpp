@@ -24,21 +24,30 @@ Log Log::watched(std::function<void(const std::string& warning)> watcher, bool s
   return log;
 }
 
+Log Log::recorded(std::shared_ptr<std::vector<LogEntry>> transcript) const {
+  Log log = *this;
+  log.transcript_ = std::move(transcript);
+  return log;
+}
+
 // mpirun gives its ranks a pseudo-terminal even when its own output goes to a file.
 bool Log::is_on_terminal() const {
   return shows_lines_ && !listener_ && isatty(STDOUT_FILENO) != 0 && std::getenv("PMIX_RANK") == nullptr;
 }
 
 void Log::line(const std::string& label, const std::string& text) const {
-  if (!is_enabled() || !shows_lines_) return;
-  const std::string shown = labelled(label, spell_options(text, spell_));
+  if (!is_enabled()) return;
+  if (transcript_) transcript_->push_back({label, spelled(text)});
+  if (!shows_lines_) return;
+  const std::string shown = labelled(label, spelled(text));
   if (listener_) return listener_(shown, false);
   std::cout << shown << std::endl;
 }
 
 void Log::warn(const std::string& text) const {
   if (!is_enabled()) return;
-  const std::string shown = spell_options(text, spell_);
+  const std::string shown = spelled(text);
+  if (transcript_) transcript_->push_back({"", shown, true});
   if (watcher_) return watcher_(shown);
   if (listener_) return listener_(shown, true);
   std::cerr << "strata: warning: " + shown + "\n";

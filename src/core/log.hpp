@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "core/index.hpp"
@@ -9,6 +10,13 @@
 #include "core/profile.hpp"
 
 namespace strata::internal {
+
+/// A line or a warning as the user saw it.
+struct LogEntry {
+  std::string label;
+  std::string text;
+  bool is_warning = false;
+};
 
 /// Writes labelled lines to standard output and warnings to standard error. Only one rank's log prints.
 class Log {
@@ -25,6 +33,9 @@ class Log {
   /// `shows_lines`.
   Log watched(std::function<void(const std::string& warning)> watcher, bool shows_lines) const;
 
+  /// A log that also appends all to `transcript`, even the lines that it does not show.
+  Log recorded(std::shared_ptr<std::vector<LogEntry>> transcript) const;
+
   /// A message as the user sees it. The log must be enabled.
   std::string spelled(const std::string& message) const { return spell_options(message, spell_); }
 
@@ -37,6 +48,7 @@ class Log {
   SpellOption spell_ = nullptr;
   Listener listener_;
   std::function<void(const std::string&)> watcher_;
+  std::shared_ptr<std::vector<LogEntry>> transcript_;
   bool shows_lines_ = true;
 };
 

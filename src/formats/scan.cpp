@@ -150,6 +150,7 @@ void probe_scan(ScanSource source) try {
   };
   if (source.flats && !source.own_flats) probe_references(*source.flats, true);
   if (source.darks && !source.own_darks) probe_references(*source.darks, false);
+  if (source.defects && !source.own_defects) probe_references(*source.defects, false);
 } catch (const fs::filesystem_error&) {
   // open_scan() meets the same error, and reports it.
 }
@@ -202,18 +203,31 @@ Scan open_scan(const ScanSource& source) try {
   const Extent extent = scan.extent();
   if (scan.obstacle && extent.plane_size() == 0) return scan;
   validate_scan_extent(extent);
-  scan.for_each_reference([&](const Frames& frames) {
+  const auto require_same_size = [&](const Frames& frames) {
     if (frames->extent.rows != extent.rows || frames->extent.columns != extent.columns) {
       throw InputError(
           "{} has frames of {} x {} pixels, but the projections have {} x {}. Give frames of the same size",
           frames->label, frames->extent.rows, frames->extent.columns, extent.rows, extent.columns);
     }
     validate_scan_extent(frames->extent);
-  });
+  };
+  scan.for_each_reference(require_same_size);
   if (source.ignores_recorded) {
     scan.illumination.clear();
     scan.shifts.clear();
     for (FlatGroup& group : scan.flats) group.illumination.clear();
+  }
+  if (source.defects) {
+    scan.defects = source.own_defects ? source.own_defects
+                                      : open_references(*source.defects, source.path, source.raw, false);
+    require_same_size(scan.defects);
+    if (scan.defects->extent.planes != 1)
+      throw InputError("<<defects>> names {} images. Give one, which is 0 for the good pixels",
+                       scan.defects->extent.planes);
+    if (!scan.shifts.empty())
+      throw InputError(
+          "the file records a shift for each view, which moves the pixels of <<defects>>. Leave that out, or "
+          "give <<ignore-recorded>>");
   }
   equalise_illumination(scan);
   undo_shifts(scan);

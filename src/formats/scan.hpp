@@ -46,6 +46,7 @@ struct Scan {
   Frames projections;
   std::vector<FlatGroup> flats;  ///< in the order of their positions
   Frames darks;
+  Frames defects;                   ///< the user's map of bad pixels, which picked() leaves whole; or null
   std::optional<double> open_beam;  ///< the counts of the unobstructed beam, in place of flats
   std::vector<Index> view_numbers;  ///< each view's number in the file; empty unless views were picked
   std::optional<Values> values;     ///< what the samples are, if the format says
@@ -99,6 +100,8 @@ struct ScanSource {
   std::optional<RawLayout> raw{};
   bool ignores_recorded = false;  ///< the file's illumination and shifts are not applied
   std::optional<Index> step{};    ///< along the first axis of a 4D dataset
+  std::optional<std::string> defects{};
+  Frames own_defects{};
 };
 
 /// Opens the scan's HDF5 files in a child process, and refuses one that crashes or hangs the library. It

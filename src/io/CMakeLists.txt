@@ -3,7 +3,8 @@ strata_layer(io
           hdf5_dataset.cpp hdf5_handle.cpp hdf5_links.cpp hdf5_reader.cpp hdf5_writer.cpp
           headers/header_fields.cpp headers/metaimage.cpp headers/nifti.cpp headers/npy.cpp headers/nrrd.cpp
           headers/vgi.cpp headers/volume_header.cpp layout.cpp length_units.cpp number_table.cpp phantom_file.cpp
-          picture.cpp plots.cpp preview.cpp safety/concurrent_file.cpp safety/destination.cpp
+          picture.cpp plots.cpp preview.cpp report/html.cpp report/report_page.cpp report/slice_stacks.cpp
+          safety/concurrent_file.cpp safety/destination.cpp
           safety/pending_file.cpp safety/pending_folder.cpp safety/run_files.cpp sample_coding.cpp
           slice_folder.cpp stored_volume.cpp tiff.cpp tiff_layout.cpp volume_formats.cpp
           zarr/pyramid.cpp zarr/zarr_array.cpp zarr/zarr_metadata.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/error.hpp"
 #include "io/safety/pending_file.hpp"
@@ -41,15 +42,14 @@ constexpr std::array kLetterDots{025755U, 065656U, 034443U, 065556U, 074647U, 07
 
 }  // namespace
 
-GreyScale grey_scale_for(std::span<const float> samples) {
-  constexpr double kSaturatedShare = 0.002;
+GreyScale grey_scale_for(std::span<const float> samples, double saturated) {
   std::vector<float> values(samples.begin(), samples.end());
   const auto quantile = [&](double share) {
     const auto at = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
     std::nth_element(values.begin(), at, values.end());
     return *at;
   };
-  return {quantile(kSaturatedShare), quantile(1 - kSaturatedShare)};
+  return {quantile(saturated), quantile(1 - saturated)};
 }
 
 Picture::Picture(Index width, Index height) : width_(width), height_(height), pixels_(width * height, 64) {}
@@ -88,7 +88,7 @@ void Picture::print(Index left, Index top, const std::string& text, Index zoom) 
   }
 }
 
-void Picture::save_png(const Destination& destination) const {
+std::vector<std::byte> Picture::png() const {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = static_cast<png_uint_32>(width_);
@@ -98,9 +98,12 @@ void Picture::save_png(const Destination& destination) const {
   png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::vector<std::byte> bytes(length);
   if (png_image_write_to_memory(&image, bytes.data(), &length, 0, pixels_.data(), 0, nullptr) == 0)
-    throw RunError("cannot write {}: {}", destination.path.string(), static_cast<const char*>(image.message));
-  save_bytes(destination, std::span(bytes).first(length));
+    throw RunError("cannot encode a picture: {}", static_cast<const char*>(image.message));
+  bytes.resize(length);
+  return bytes;
 }
+
+void Picture::save_png(const Destination& destination) const { save_bytes(destination, png()); }
 
 bool could_be_own_picture(const std::filesystem::path& path) {
   png_image image{};
@@ -117,8 +120,13 @@ std::vector<float> shrunk(std::span<const float> slices, Extent extent, Index st
   std::vector<float> means(small.size());
   for (Index line = 0; line < extent.planes * extent.rows; ++line) {
     float* to = &means[small.offset(line / extent.rows, line % extent.rows / stride, 0)];
-    for (Index x = 0; x < extent.columns; ++x)
-      to[x / stride] += slices[line * extent.columns + x] / static_cast<float>(stride * stride);
+    // The blocks at the far edges may be incomplete.
+    const Index height = lesser(stride, extent.rows - line % extent.rows / stride * stride);
+    for_each_piece({0, extent.columns}, stride, [&](Range block) {
+      const float* from = &slices[line * extent.columns];
+      to[block.first / stride] += std::accumulate(from + block.first, from + block.end, 0.F) /
+                                  static_cast<float>(height * block.size());
+    });
   }
   return means;
 }

@@ -16,8 +16,8 @@ struct GreyScale {
   float white;
 };
 
-/// The grey scale for `samples` that saturates the darkest and the brightest 0.2% of them.
-GreyScale grey_scale_for(std::span<const float> samples);
+/// The grey scale for `samples` that saturates this share of them at each end.
+GreyScale grey_scale_for(std::span<const float> samples, double saturated = 0.002);
 
 class Picture {
  public:
@@ -37,6 +37,7 @@ class Picture {
   /// Draws `text` as a label. Only digits, small letters, points and minus signs are drawn.
   void print(Index left, Index top, const std::string& text, Index zoom);
 
+  std::vector<std::byte> png() const;
   void save_png(const Destination& destination) const;
 
  private:

@@ -39,7 +39,7 @@ struct PlotCurve {
   const char* name;
 };
 
-/// A panel of two curves, as the `number`th from the top.
+/// A panel of one or two curves, as the `number`th from the top.
 std::string panel(int number, const std::string& title, const char* x_name, PlotAxis x, PlotAxis y,
                   std::span<const double> places, const std::array<PlotCurve, 2>& curves) {
   const int top = number * kPanelHeight;
@@ -54,7 +54,8 @@ std::string panel(int number, const std::string& title, const char* x_name, Plot
   };
   const auto curve = [&](std::span<const double> xs, std::span<const double> ys, const char* colour) {
     svg += fmt::format(R"(<polyline fill="none" stroke="{}" stroke-width="1.5" points=")", colour);
-    for (std::size_t i = 0; i < xs.size(); ++i)
+    constexpr std::size_t kMostPoints = 4000;
+    for (std::size_t i = 0; i < xs.size(); i += 1 + xs.size() / kMostPoints)
       svg += fmt::format("{:.1f},{:.1f} ", x_of(xs[i]), y_of(ys[i]));
     svg += "\"/>\n";
   };
@@ -68,7 +69,7 @@ std::string panel(int number, const std::string& title, const char* x_name, Plot
           "gainsboro");
     label(60, y_of(tick * y.step) + 5, "end", y.label(tick));
   }
-  curve(places, curves[1].values, "chocolate");
+  if (!curves[1].values.empty()) curve(places, curves[1].values, "chocolate");
   curve(places, curves[0].values, "royalblue");
   label(345, top + 27, "middle", title);
   label(345, top + 422, "middle", x_name);
@@ -93,6 +94,16 @@ std::string correlation_plot(std::span<const double> frequency, std::span<const 
   return picture_of(
       1, panel(0, title, "Frequency (cycles per voxel)", {0, 5, 0.1, 1}, {lowest_tick, 5, 0.2, 1}, frequency,
                {{{correlation, "Fourier shell correlation"}, {threshold, "Half-bit threshold"}}}));
+}
+
+std::string residual_plot(std::span<const double> residuals) {
+  const auto iterations = tabulate(count_of(residuals), [](Index i) { return static_cast<double>(i + 1); });
+  const auto powers =
+      tabulate(count_of(residuals), [&](Index i) { return std::log10(greater(residuals[i], 1e-12)); });
+  const auto [low, high] = std::ranges::minmax(powers);
+  return picture_of(
+      1, panel(0, "Residual", "Iteration", axis_around(0, iterations.back(), 1), axis_around(low, high, 0.01),
+               iterations, {{{powers, "log10 of |b - A x| / |b|"}, {{}, ""}}}));
 }
 
 std::string shifts_plot(std::span<const ViewPose> poses) {

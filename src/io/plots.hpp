@@ -16,6 +16,9 @@ inline constexpr const char* kPlotStart = R"(<svg xmlns="http://www.w3.org/2000/
 std::string correlation_plot(std::span<const double> frequency, std::span<const double> correlation,
                              std::span<const double> threshold, const std::string& title);
 
+/// The residual after each iteration, by its logarithm.
+std::string residual_plot(std::span<const double> residuals);
+
 /// The shifts over the views' numbers, and below them the rolls and the angles if there are any.
 std::string shifts_plot(std::span<const ViewPose> poses);
 

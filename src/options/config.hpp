@@ -60,8 +60,8 @@ inline const char* name_of(Algorithm algorithm) {
   return kAlgorithmNames.at(static_cast<std::size_t>(algorithm));
 }
 
-enum class RingMethod { none, sorting, large, all };
-inline constexpr std::array kRingMethodNames{"none", "sorting", "large", "all"};
+enum class RingMethod { none, sorting, large, fitted, all };
+inline constexpr std::array kRingMethodNames{"none", "sorting", "large", "fitted", "all"};
 
 enum class AlignMode { none, shifts, rigid };
 inline constexpr std::array kAlignNames{"none", "shifts", "rigid"};
@@ -159,13 +159,34 @@ struct PaganinConfig {
   std::optional<double> distance;  ///< mm
 };
 
+/// A value that may also be "auto", to be taken from the data, or "none".
+template <class T>
+struct Tunable {
+  std::optional<T> value{};
+  bool is_automatic = false;
+  bool is_declined = false;
+
+  bool is_wanted() const { return value || is_automatic; }
+  bool is_given() const { return is_wanted() || is_declined; }
+};
+
 struct CorrectionConfig {
-  std::optional<IndexRange> air, air_rows;
-  std::optional<double> zingers;
+  Tunable<IndexRange> air;
+  std::optional<IndexRange> air_rows;
+  Tunable<Index> dynamic_flats;
+  Tunable<ImageSource> defects;
+  Tunable<double> zingers;
+  std::optional<Index> zinger_size;
   PaganinConfig paganin;
-  std::optional<RealList> beam_hardening;
+  Tunable<RealList> beam_hardening;
   std::optional<RingMethod> rings;
   std::optional<Index> ring_width;
+  Tunable<double> metal;
+
+  /// Whether the whole scan is gone through to set a correction, before it is loaded.
+  bool surveys_scan() const {
+    return air.is_automatic || dynamic_flats.is_wanted() || beam_hardening.is_automatic || metal.is_wanted();
+  }
 };
 
 /// The volume that a command reads.
@@ -189,11 +210,12 @@ struct GeometryConfig {
 /// What is to be found from the data.
 struct AlignConfig {
   std::optional<AlignMode> mode;
-  bool calibrate = false;
+  std::optional<bool> calibrate;
   std::string resumed;  ///< what an earlier run found, as its checkpoint holds it
 
   bool moves_views() const { return mode.value_or(AlignMode::none) != AlignMode::none; }
-  bool is_wanted() const { return calibrate || moves_views(); }
+  bool calibrates() const { return calibrate.value_or(false); }
+  bool is_wanted() const { return calibrates() || moves_views(); }
 };
 
 struct GridConfig {
@@ -221,6 +243,7 @@ struct SolverConfig {
   std::optional<AutoSwitch> offset_weights;
   std::optional<FilterWindow> filter;
   std::optional<RowEdges> edges;
+  bool has_default_algorithm = false;  ///< set when the algorithm is filled in
 
   bool starts_from_fbp() const { return start && !start->volume; }
 };
@@ -266,6 +289,7 @@ struct OutputConfig {
   bool sharded = false;
   bool as_sinograms = false;
   bool overwrite = false;
+  std::optional<bool> report;
   std::optional<std::string> trace;
   bool json = false;
 
@@ -335,6 +359,7 @@ struct SweepConfig {
 struct Config {
   EntryPoint entry_point = EntryPoint::recon;
   std::optional<std::string> deck;  ///< the file that some of the settings were read from
+  bool is_automatic = false;        ///< whether the settings that are not given are chosen from the data
   ScanConfig scan;
   CorrectionConfig corrections;
   VolumeConfig volume;
@@ -354,6 +379,10 @@ struct Config {
   SweepConfig sweep;
   std::optional<BenchProblem> problem;
   std::optional<std::string> test_folder;
+
+  bool wants_report() const {
+    return entry_point == EntryPoint::recon && output.report.value_or(is_automatic);
+  }
 };
 
 }  // namespace strata::internal

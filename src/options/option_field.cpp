@@ -29,11 +29,6 @@ bool is_in_millimetres(const std::string& form) { return form == "MM" || form ==
 
 std::string label_of(const OptionInput& input) { return fmt::format("`{}`", input.key); }
 
-bool is_word(const OptionInput& input, const char* word) {
-  return std::holds_alternative<std::vector<std::string>>(input.value) && count_in(input.value) == 1 &&
-         lower_case(std::get<std::vector<std::string>>(input.value).front()) == word;
-}
-
 }  // namespace
 
 void OptionInput::check_count() const {
@@ -41,6 +36,11 @@ void OptionInput::check_count() const {
   const auto count = static_cast<Index>(count_in(value));
   if (count != 1 + std::ranges::count(form, ' ') && !(count > 1 && takes_commas(form)))
     throw InputError("{} has {}. Give {}", where, counted(count, "value"), form);
+}
+
+bool OptionInput::is_word(const char* wanted) const {
+  const auto* words = std::get_if<std::vector<std::string>>(&value);
+  return words != nullptr && words->size() == 1 && lower_case(words->front()) == wanted;
 }
 
 std::string OptionInput::word(std::size_t position) const {
@@ -110,7 +110,8 @@ void parse_into(std::vector<std::string>& field, const OptionInput& input) {
 void parse_into(double& field, const OptionInput& input) { field = input.real(); }
 
 void parse_into(Index& field, const OptionInput& input) {
-  if (choices_in(input.form).size() > 1) input.choice();  // only some numbers are allowed
+  if (input.form.find('|') != std::string::npos && parse_number(choices_in(input.form).back()))
+    input.choice();  // only some numbers are allowed
   field = input.whole();
 }
 
@@ -154,23 +155,23 @@ void parse_into(NumberSource& field, const OptionInput& input) {
 }
 
 void parse_into(SlabConfig& field, const OptionInput& input) {
-  field = {is_word(input, "even"), {}};
-  if (field.even || is_word(input, "auto")) return;
+  field = {input.is_word("even"), {}};
+  if (field.even || input.is_word("auto")) return;
   if (input.numbers() != nullptr) return parse_into(field.first_slices, input);
   field.first_slices.emplace(input.key, lower_case(input.text()));
 }
 
 void parse_into(std::optional<StartConfig>& field, const OptionInput& input) {
   field.reset();
-  if (is_word(input, "zero")) return;
+  if (input.is_word("zero")) return;
   StartConfig& start = field.emplace();
-  if (!is_word(input, "fbp")) parse_into(start.volume, input);
+  if (!input.is_word("fbp")) parse_into(start.volume, input);
 }
 
 OptionField OptionField::center_or_auto(GeometryConfig* geometry) {
   OptionField field(&geometry->orbit.center);
   field.parse = [geometry](const OptionInput& input) {
-    geometry->searches_axis = is_word(input, "auto");
+    geometry->searches_axis = input.is_word("auto");
     geometry->orbit.center = geometry->searches_axis ? std::nullopt : std::optional(input.real());
   };
   return field;

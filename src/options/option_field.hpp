@@ -34,6 +34,8 @@ struct OptionInput {
   std::string text() const;
   /// The position of that word among the form's choices, in any letter case.
   std::size_t choice() const;
+  /// Whether the value is that one word, in any letter case.
+  bool is_word(const char* wanted) const;
   double real(std::size_t position = 0) const;
   Index whole(std::size_t position = 0) const;
 
@@ -74,6 +76,12 @@ void parse_into(std::optional<T>& field, const OptionInput& input) {
   }
 }
 
+template <class T>
+void parse_into(Tunable<T>& field, const OptionInput& input) {
+  field = {{}, input.is_word("auto"), input.is_word("none")};
+  if (!field.is_given()) parse_into(field.value, input);
+}
+
 /// Nothing for a value that is not stored: a switch that is off, and an array or list of the library's
 /// caller.
 std::optional<Setting> setting_of(bool field);
@@ -100,6 +108,16 @@ std::optional<Setting> setting_of(const std::optional<T>& field) {
   } else {
     return setting_of(*field);
   }
+}
+
+inline std::optional<Setting> setting_of(const std::optional<bool>& field) {
+  return setting_of(field.value_or(false));
+}
+
+template <class T>
+std::optional<Setting> setting_of(const Tunable<T>& field) {
+  if (field.is_automatic || field.is_declined) return std::string(field.is_automatic ? "auto" : "none");
+  return setting_of(field.value);
 }
 
 /// A field of one Config, whatever its type.

@@ -100,6 +100,11 @@ void add_file_options(TableBuilder& table, Config& config) {
   table.add("folder", &config.test_folder, kDoctor, none, "PATH",
             "Where the test files go: the folder that volumes will go to");
 
+  table.heading("Choosing");
+  table.add(
+      "auto", &config.is_automatic, kSolving, none, kSwitch,
+      "Choose the corrections, the alignment and the method from the data; other options override that");
+
   OutputConfig& output = config.output;
   table.heading("Output");
   table.add("output", &output.path, kSimulate | kProject, none, "FILE", "The HDF5 file to write");
@@ -107,6 +112,8 @@ void add_file_options(TableBuilder& table, Config& config) {
             "HDF5, NAME.zarr, .tif, .mrc, .nrrd, .mha, .nii, .vgi or .npy, or NAME/ for a TIFF file a slice");
   table.add("output", &output.path, kPreprocess, none, "FILE",
             "HDF5, which recon reads as a scan; or any other format of volumes, to look at");
+  table.add("report", &output.report, kRecon, none, kSwitch,
+            "Write NAME.report.html, with slices, corrections and warnings [with <<auto>>]");
   table.add("as-sinograms", &output.as_sinograms, kPreprocess, stored, kSwitch,
             "Write one image for each detector row, not for each view");
   table.add("bits", &output.bits, kVolumeWriters | kPreprocess, none, "8|16|32",
@@ -173,23 +180,32 @@ void add_correction_options(TableBuilder& table, CorrectionConfig& corrections) 
   using enum Record;
   PaganinConfig& paganin = corrections.paganin;
   table.heading("Corrections");
-  table.add("air", &corrections.air, kScanReaders, matched, "FIRST:END",
-            "Columns in the open beam, which cancel its drift or stand in for flats");
+  table.add("air", &corrections.air, kScanReaders, matched, "auto|none|FIRST:END",
+            "Columns in the open beam, which cancel its drift or stand in for flats [none]");
   table.add("air-rows", &corrections.air_rows, kScanReaders, matched, "FIRST:END",
             "Their rows [the middle 32]");
-  table.add("zingers", &corrections.zingers, kScanReaders, matched, "THRESHOLD",
-            "Replace a pixel whose line integral is this far from its neighbours' median");
+  table.add("dynamic-flats", &corrections.dynamic_flats, kScanReaders, matched, "auto|none|MODES",
+            "Fit each view its own flat, from this many ways in which the flats differ [none]");
+  table.add("defects", &corrections.defects, kScanReaders, matched, "auto|none|FILE",
+            "Fill the detector's bad pixels; FILE is an image that is 0 for the good ones [none]");
+  table.add("zingers", &corrections.zingers, kScanReaders, matched, "auto|none|THRESHOLD",
+            "Replace spots, or any pixel whose line integral is this far from its neighbours' median [none]");
+  table.add("zinger-size", &corrections.zinger_size, kScanReaders, matched, "PIXELS",
+            "Of the window for <<zingers>> [3, or as the spots need]");
   table.add("paganin", &paganin.delta_over_beta, kScanReaders, matched, "DELTA/BETA",
             "Phase retrieval for this material");
   table.add("energy", &paganin.energy, kScanReaders, matched, "KEV", "For <<paganin>> [the file's]");
   table.add("distance", &paganin.distance, kScanReaders, matched, "MM",
             "For <<paganin>>, from sample to detector [the file's, or sdd - sod]");
-  table.add("beam-hardening", &corrections.beam_hardening, kScanReaders, matched, "C1,C2,...",
-            "Replace the line integral b by C1 b + C2 b^2 + ...");
+  table.add("beam-hardening", &corrections.beam_hardening, kScanReaders, matched, "auto|none|C1,C2,...",
+            "Replace the line integral b by C1 b + C2 b^2 + ...; auto fits that to the scan [none]");
   table.add("rings", &corrections.rings, kScanReaders, matched, one_of(kRingMethodNames),
-            "Remove narrow stripes, dead and large ones, or both [none]");
+            "Remove stripes: narrow ones by a median, large ones, any narrow ones by a fit, or the last two "
+            "[none]");
   table.add("ring-width", &corrections.ring_width, kScanReaders, matched, "COLUMNS",
-            "Of the median for narrow stripes [columns / 32, from 3 to 21]");
+            "Of that median, which <<rings=all>> then uses too [columns / 32, from 3 to 21]");
+  table.add("metal", &corrections.metal, kSolving, matched, "auto|none|ATTENUATION",
+            "Remove the streaks of whatever attenuates more than this [none]");
 }
 
 void add_filter_options(TableBuilder& table, FilterConfig& filter) {

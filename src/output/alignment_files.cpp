@@ -14,7 +14,7 @@ void write_alignment_files(const RunOutputs& outputs, const Alignment& alignment
       save_bytes(destination, std::as_bytes(std::span(text)));
       session.log().line("Wrote", destination.path.string());
     };
-    if (outputs.shifts) {
+    if (!alignment.poses.empty()) {
       save(outputs.shifts.value(), shifts_table(alignment.poses));
       save(outputs.shifts_plot.value(), shifts_plot(alignment.poses));
     }

@@ -4,6 +4,7 @@
 #include "io/checkpoint_file.hpp"
 #include "io/picture.hpp"
 #include "io/plots.hpp"
+#include "io/report/html.hpp"
 #include "io/zarr/pyramid.hpp"
 #include "output/data_file.hpp"
 #include "output/output_format.hpp"
@@ -61,8 +62,12 @@ RunOutputs::RunOutputs(Session& session, const Config& request, ResultKind kind)
   if (const auto path = data_file_path(config_)) data_file = {*path, "output's data file"};
   if (kind == ResultKind::volume || kind == ResultKind::resumable_volume)
     picture = {output_stem(config_) += ".slices.png", "picture"};
-  if (request.align.is_wanted()) comparison = {output_stem(config_) += ".alignment.png", "picture"};
-  if (request.align.moves_views()) {
+  if (request.wants_report()) page = {page_of(config_), "report"};
+  // What the option `auto` will choose is not known yet, so all that it may write is named.
+  if (request.align.is_wanted() || request.is_automatic)
+    comparison = {output_stem(config_) += ".alignment.png", "picture"};
+  if (request.align.moves_views() ||
+      (request.is_automatic && !request.align.mode && !request.geometry.shifts)) {
     shifts = {output_stem(config_) += ".shifts.txt", "file of shifts"};
     shifts_plot = {output_stem(config_) += ".shifts.svg", "plot"};
   }
@@ -70,6 +75,8 @@ RunOutputs::RunOutputs(Session& session, const Config& request, ResultKind kind)
   checkpoint = {checkpoint_path(config_, checkpoint_config_.path), "checkpoint"};
   finished_slices = {finished_slices_path(checkpoint->path), "checkpoint's file of slices"};
 }
+
+fs::path RunOutputs::page_of(const OutputConfig& output) { return output_stem(output) += ".report.html"; }
 
 void RunOutputs::claim() {
   session_.world().on_rank_zero(
@@ -105,6 +112,7 @@ void RunOutputs::claim_all() {
     require_own_data_file(*data_file, result.value().path);
   }
   claim_companion(trace, [&] { return is_empty_or_begins(trace.value().path, kTraceStart); });
+  claim_companion(page, [&] { return is_empty_or_begins(page.value().path, kPageStart); });
   claim_companion(shifts, [&] { return is_empty_or_begins(shifts.value().path, kShiftsStart); });
   claim_companion(shifts_plot, [&] { return is_empty_or_begins(shifts_plot.value().path, kPlotStart); });
   claim_companion(comparison, [&] { return could_be_own_picture(comparison.value().path); });
@@ -156,7 +164,7 @@ void RunOutputs::claim_result(const std::vector<fs::path>& own_files) {
 }
 
 std::vector<std::optional<Destination>> RunOutputs::companions() const {
-  return {data_file, picture, trace, checkpoint, finished_slices, shifts, shifts_plot, comparison};
+  return {data_file, picture, page, trace, checkpoint, finished_slices, shifts, shifts_plot, comparison};
 }
 
 /// `is_own` tells whether the file that has the name is of the kind that Strata writes there.

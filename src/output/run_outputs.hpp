@@ -38,10 +38,14 @@ class RunOutputs {
   std::optional<Destination> result;
   std::optional<Destination> data_file;  ///< the voxels of a result that is only a header
   std::optional<Destination> picture;
+  std::optional<Destination> page;  ///< the report
   std::optional<Destination> trace;
   std::optional<Destination> checkpoint;
   std::optional<Destination> finished_slices;
   std::optional<Destination> shifts, shifts_plot, comparison;  ///< of an alignment
+
+  /// Where the report of a volume goes.
+  static std::filesystem::path page_of(const OutputConfig& output);
 
   /// A run that resumes may find a result that is its very own, which only the result's contents can tell.
   bool result_may_be_finished = false;

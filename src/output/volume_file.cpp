@@ -17,6 +17,7 @@ Index VolumeFile::host_bytes(Extent volume) const {
 void VolumeFile::open(const Config& settings, Extent volume, Index later_numbers, Delivery delivery) {
   export_.emplace(outputs_, settings, volume, later_numbers, delivery);
   preview_.emplace(volume);
+  if (outputs_.page) stacks_.emplace(volume);
 }
 
 std::span<const float> VolumeFile::on_host(const StridedArray& slices) {
@@ -32,8 +33,10 @@ void VolumeFile::put(Index first, const StridedArray& slices) {
   const std::span values = on_host(slices);
   const Index slice_size = slices.extent.plane_size();
   exported().put(first * slice_size, values);
-  for (Index slice = 0; slice < slices.extent.planes; ++slice)
+  for (Index slice = 0; slice < slices.extent.planes; ++slice) {
     preview_.value().take_from(first + slice, &values[slice * slice_size]);
+    if (stacks_) stacks_->take_from(first + slice, &values[slice * slice_size]);
+  }
 }
 
 Config VolumeFile::keep(const Alignment& alignment, const Config& settings) {

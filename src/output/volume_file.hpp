@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/preview.hpp"
+#include "io/report/slice_stacks.hpp"
 #include "output/volume_target.hpp"
 
 namespace strata::internal {
@@ -33,6 +34,9 @@ class VolumeFile final : public VolumeTarget {
   }
   bool is_run_fixed() const { return is_run_fixed_; }
 
+  /// The slices for the report, if there is to be one. Each rank has only those that it has put.
+  SliceStacks& stacks() { return stacks_.value(); }
+
   /// The settings that were stored with the volume, once it is finished.
   const std::optional<Config>& settings() const { return settings_; }
 
@@ -42,6 +46,7 @@ class VolumeFile final : public VolumeTarget {
   RunOutputs& outputs_;
   std::optional<VolumeExport> export_;
   std::optional<Preview> preview_;
+  std::optional<SliceStacks> stacks_;
   Buffer<float> dense_;
   bool is_run_fixed_;
   std::optional<std::string> run_;

@@ -5,12 +5,6 @@
 
 namespace strata::internal {
 
-struct CorrectedViews {
-  Extent extent;
-  std::vector<float> values;  ///< as [view][row][column]
-  RepairCounts repairs{};
-};
-
 /// The part of a scan to read. `views` are counted among those in use. `binning` comes on top of the setup's
 /// own, and `rows` are counted after both.
 struct ScanPart {

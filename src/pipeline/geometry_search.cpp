@@ -170,7 +170,7 @@ void check_alignable(const AlignConfig& config, const Setup& setup) {
   constexpr Index kFewestViews = 3;
   constexpr Index kFewestColumns = 16;
   const Extent scan = setup.geometry().extent();
-  if (config.calibrate && setup.resolved.spec.angles.empty()) {
+  if (config.calibrates() && setup.resolved.spec.angles.empty()) {
     throw InputError(
         "<<calibrate>> finds the numbers of an orbit, but the geometry is the vectors of {}. Describe the "
         "orbit with "
@@ -204,7 +204,7 @@ Alignment search_geometry(Session& session, const AlignConfig& config, const Sca
       .finds_shifts = config.moves_views(),
       .finds_turns = config.mode == AlignMode::rigid,
       .finds_axis = scan.finds_axis,
-      .finds_constants = config.calibrate,
+      .finds_constants = config.calibrates(),
       .roll_is_stated = scan.stated.resolved.spec.orbit.detector_roll.has_value(),
       .memory_bytes = memory,
       .report = [&, bin = scan.stated.binning.columns](Index factor, double residual) {
@@ -256,7 +256,7 @@ void describe(const Log& log, const Alignment& alignment, const AlignConfig& con
                                  : "and is left alone"));
     }
   }
-  if (config.calibrate) log.line("", undeterminable_text(alignment, setup));
+  if (config.calibrates()) log.line("", undeterminable_text(alignment, setup));
   const auto [before, after] = alignment.residuals;
   if (!alignment.is_applied) {
     return log.line(

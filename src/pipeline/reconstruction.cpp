@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "pipeline/checkpoint_observer.hpp"
 #include "pipeline/finished_run.hpp"
+#include "pipeline/run_report.hpp"
 #include "pipeline/start_volume.hpp"
 
 namespace strata::internal {
@@ -16,11 +17,6 @@ Config repeatable(Config settings, Index iterations_done) {
     solver.iterations = iterations_done;
   }
   return settings;
-}
-
-/// A size or a padding that the user states decides what is solved for.
-bool may_add_slices(const Config& settings) {
-  return settings.solver.algorithm != Algorithm::fbp && !settings.grid.size && !settings.solver.pad;
 }
 
 /// What a checkpoint decides before the scan is opened.
@@ -143,6 +139,8 @@ ExitStatus run_with_checkpoints(Reconstruction& reconstruction, VolumeFile& file
   CheckpointObserver saver(checkpoints, timer, job.method(), history);
   const bool is_done = reconstruction.run(history, &checkpoints, &saver).has_value();
   file.outputs().report();
+  if (is_done && file.outputs().page)
+    write_report(job, file, job.method().is_iterative() ? history.residuals() : std::vector<double>());
   return is_done ? ExitStatus::done : ExitStatus::stopped;
 }
 
@@ -151,7 +149,7 @@ ExitStatus run_with_checkpoints(Reconstruction& reconstruction, VolumeFile& file
 Config reconstruct(Session& session, PlanCache& plans, const Config& settings, const Diagnostics& diagnostics,
                    VolumeTarget& target) {
   return restarting_on_late_findings(settings, [&](const Config& request) {
-    Reconstruction reconstruction(session, plans, request, diagnostics, target, may_add_slices(request));
+    Reconstruction reconstruction(session, plans, request, diagnostics, target, !request.grid.size);
     reconstruction.job().begin();
     ResidualHistory history({});
     Config resolved = reconstruction.run(history, nullptr, nullptr).value();
@@ -168,7 +166,7 @@ ExitStatus reconstruct_resumably(Session& session, PlanCache& plans, const Confi
   if (facts.mends_nothing && !settings.scan.self_check) limited.scan.self_check = SelfCheck::warn;
   return restarting_on_late_findings(limited, [&](const Config& request) {
     Reconstruction reconstruction(session, plans, request, diagnostics, file,
-                                  may_add_slices(request) && !facts.adds_no_slices);
+                                  !request.grid.size && !facts.adds_no_slices);
     return run_with_checkpoints(reconstruction, file, timer, facts.exists);
   });
 }

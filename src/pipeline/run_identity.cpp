@@ -19,12 +19,13 @@ const std::string kDataKey = "scan data";
 const std::string kViewsKey = "angles or vectors";
 const std::string kShiftsKey = "shifts of the views";
 const std::string kAirKey = "scan data in the air columns";
+const std::string kDefectsKey = "defects of the detector";
 const std::string kStartKey = "voxels in the start";
 const std::string kBeamKey =
     "records of the beam: the flats' places, the open beam, the energy or the distance";
 
 /// The keys that are not settings. Checkpoints of format 1 may lack all but the first two.
-const std::array kInputKeys{kDataKey, kViewsKey, kShiftsKey, kAirKey, kStartKey, kBeamKey};
+const std::array kInputKeys{kDataKey, kViewsKey, kShiftsKey, kAirKey, kDefectsKey, kStartKey, kBeamKey};
 
 /// The numbers are rounded, so that the checksum is the same on every machine.
 std::string checksum_text(const std::vector<double>& numbers) {
@@ -91,7 +92,10 @@ RunIdentity identity_of(const ScanToVolume& job, const std::optional<StoredVolum
                              .shifted(problem.first_row);
       const Index bin = job.setup().binning.rows;
       // An alignment depends on all rows, and a shift may bring any of them into the grid's shadow.
-      const bool uses_all = job.input().alignment() || !job.setup().poses.empty();
+      // So do the corrections that are measured from the scan, and the search for metal.
+      const CorrectionConfig& measured = job.settings().corrections;
+      const bool uses_all = job.input().alignment() || !job.setup().poses.empty() || measured.metal.value ||
+                            measured.dynamic_flats.value || measured.zingers.is_automatic;
       const Range rows =
           with_margin({seen.first * bin, seen.end * bin},
                       uses_all ? extent.rows : rows_reached(job.input().corrections()), extent.rows);
@@ -112,8 +116,12 @@ RunIdentity identity_of(const ScanToVolume& job, const std::optional<StoredVolum
   const GeometrySpec& spec = nominal.resolved.spec;
   identity[kViewsKey] = checksum_text(spec.angles.empty() ? numbers_from_views(spec.vectors) : spec.angles);
   if (!nominal.poses.empty()) identity[kShiftsKey] = checksum_text(numbers_from_poses(nominal.poses));
+  if (const auto& defects = job.input().corrections().defects) {
+    identity["defects"] = "a map";
+    identity[kDefectsKey] = std::to_string(crc32_of(std::as_bytes(std::span(defects->marks))));
+  }
   identity[kBeamKey] = beam_text(job.input());
-  if (job.settings().corrections.air) identity[kAirKey] = std::to_string(world.wrapping_sum(own_air));
+  if (job.settings().corrections.air.value) identity[kAirKey] = std::to_string(world.wrapping_sum(own_air));
   if (start) {
     const Grid& grid = start->grid;
     identity[kStartKey] =

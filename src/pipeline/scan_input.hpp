@@ -1,5 +1,6 @@
 // Makes a scan ready for a command that needs its pixels. It opens the scan, checks it against itself, finds
-// the rotation axis if need be, measures the beam's drift, and aligns the scan if that is asked for. It then
+// the rotation axis if need be, measures the corrections, and aligns the scan if that is asked for. With the
+// option `auto`, it also makes those choices between these steps. It then
 // loads any part of the scan as corrected line integrals.
 #pragma once
 
@@ -8,9 +9,11 @@
 #include "calibrate/find_axis.hpp"
 #include "core/log.hpp"
 #include "io/alignment.hpp"
+#include "pipeline/correction_tuner.hpp"
 #include "pipeline/scan_cache.hpp"
 #include "pipeline/self_check.hpp"
 #include "preprocess/load_scan.hpp"
+#include "preprocess/metal_trace.hpp"
 #include "runtime/distributed_problem.hpp"
 #include "setup/setup.hpp"
 
@@ -51,6 +54,13 @@ class ScanInput {
 
   /// The setup of the same pixels with another geometry or grid. It reads no pixels.
   Setup setup_with(const GeometryConfig& geometry, const GridConfig& grid, Diagnostics& diagnostics) const;
+
+  /// For rank 0, to read small parts of used().
+  ScanSampler& sampler() const { return tuner_.sampler_for(file_, setup_.selection.pick); }
+
+  /// load() takes it out of the scan from then on.
+  void set_metal(std::shared_ptr<const Metal> metal) { metal_ = std::move(metal); }
+  const Metal* metal() const { return metal_.get(); }
 
   /// Collective. Reads this rank's views and rows of a problem, and adds its repaired pixels to `repairs`.
   Array load(DistributedProblem& problem, const ProblemSpec& spec, RepairCounts& repairs) const;
@@ -93,8 +103,18 @@ class ScanInput {
   /// Collective. Has the cache keep the rows of used() that would otherwise be decompressed again.
   void cache(Range rows, Range later, Index spare_bytes) const;
   Array load_block(DistributedProblem& problem, const ProblemSpec& spec, RepairCounts& repairs) const;
-  std::vector<float> measured_drift() const;
-  void align(UnknownAxis unknown_axis, const std::vector<float>& drift, Diagnostics& diagnostics);
+  /// The setup with the corrections that have been measured so far.
+  Setup resolved_setup(const Config& settings, UnknownAxis unknown_axis, Diagnostics& diagnostics) const;
+  /// Collective. The same for the present settings, with the best axis that is known.
+  Setup setup_for_measuring(UnknownAxis unknown_axis) const;
+  void choose_air(bool guesses_beam, UnknownAxis unknown_axis);
+  /// Returns the views' jitter on rank 0, if anything depends on it.
+  double look_for_motion();
+  /// Finds the axis, measures the corrections of frames, and aligns.
+  void settle_geometry(UnknownAxis unknown_axis, double jitter, Diagnostics& diagnostics);
+  /// `geometry` is the user's, and setup_ still has it.
+  void align(UnknownAxis unknown_axis, GeometryConfig geometry, Diagnostics& diagnostics);
+  void choose_from_sinograms(UnknownAxis unknown_axis, Diagnostics& diagnostics);
 
   Session& session_;
   Config settings_;
@@ -102,6 +122,11 @@ class ScanInput {
   Scan used_;
   Setup setup_;
   Values values_{};
+  Choices choices_{session_};
+  mutable CorrectionTuner tuner_{session_, choices_};
+  /// With the axis that was found only for corrections that need one, where the geometry keeps the middle.
+  std::optional<GeometryConfig> geometry_of_corrections_;
+  std::shared_ptr<const Metal> metal_;
   std::optional<FoundAxis> axis_;
   AlignConfig searched_;
   std::optional<Alignment> alignment_;

@@ -1,6 +1,7 @@
 #include "pipeline/scan_to_volume.hpp"
 
 #include "io/layout.hpp"
+#include "pipeline/metal_search.hpp"
 #include "pipeline/tall_object.hpp"
 #include "setup/describe.hpp"
 
@@ -15,12 +16,20 @@ ScanToVolume::ScanToVolume(Session& session, PlanCache& plans, const Config& req
       input_(session, request, unknown_axis, diagnostics_, [&] { target.claim(); }),
       settings_(input_.settings()) {
   Setup solvable = setup();
-  if (may_add_slices) solvable.taller_grid = grid_for_tall_object(session, input_, diagnostics_);
+  // A padding decides what is solved for.
+  if (may_add_slices && settings_.solver.algorithm != Algorithm::fbp && !settings_.solver.pad)
+    solvable.taller_grid = grid_for_tall_object(session, input_, diagnostics_);
   // A stated size adds no slices, so the settings that repeat this run must not state one.
   if (solvable.taller_grid) settings_.grid.size.reset();
   session.world().collective_try([&] { method_ = choose(input_.settings(), solvable, diagnostics_); });
   settings_.solver = method_.settings;
   target.claim();
+  if (settings_.corrections.metal.is_wanted()) {
+    plans.clear();  // so that the search has the memory
+    const FoundMetal found = find_metal(session, input_);
+    input_.set_metal(found.metal);
+    settings_.corrections.metal = {found.threshold > 0 ? std::optional(found.threshold) : std::nullopt};
+  }
   target.reserve(setup().grid.extent());
   plan_ = &plans.plan_for(method_.problem, target.host_bytes(setup().grid.extent()));
   plan_->layout_for(plan_->block_from(0));
@@ -30,6 +39,7 @@ Config ScanToVolume::nominal_settings() const {
   Config nominal = with_setup(settings_, input_.nominal_setup());
   if (!settings_.grid.size) nominal.grid.size.reset();
   nominal.align = input_.searched();
+  nominal.corrections.metal = input_.settings().corrections.metal;
   return nominal;
 }
 
@@ -55,6 +65,10 @@ void ScanToVolume::begin(bool may_resume) {
     log.line("", fmt::format("solved as {} x {} x {}, with the margin", solved.nx, solved.ny, solved.nz));
   describe(log, diagnostics_);
   plan_->describe();
+  if (const auto& plan = plan_->latest()) {
+    if (const auto advice = advice_on_method(method_, whole_iteration_seconds(*plan, method_.problem.grid)))
+      log.line("", *advice);
+  }
 }
 
 SolveSteps ScanToVolume::steps() {
@@ -70,6 +84,14 @@ Array ScanToVolume::load(DistributedProblem& problem) {
   return scan;
 }
 
+std::vector<float> ScanToVolume::with_metal(const StridedArray& slices, Range numbers) const {
+  std::vector<float> values(slices.extent.size());
+  slices.copy_to_host(session_.backend(), values.data());
+  restore_metal(*input_.metal(), numbers.shifted(first_slice_in(setup().whole_grid, setup().grid)),
+                static_cast<float>(settings_.solver.max.value_or(INFINITY)), values);
+  return values;
+}
+
 void ScanToVolume::deliver(const DistributedProblem& problem, const Array& volume) {
   const Extent kept = setup().grid.extent();
   const Index below = first_slice_in(problem.part().grid, setup().grid);
@@ -77,7 +99,11 @@ void ScanToVolume::deliver(const DistributedProblem& problem, const Array& volum
     return [&, take](Index first, const StridedArray& slices) {
       const Range wanted =
           intersection(Range{0, slices.extent.planes}.shifted(first - below), {0, kept.planes});
-      if (!wanted.empty()) take(wanted.first, slices.middle_part(wanted.shifted(below - first), kept));
+      if (wanted.empty()) return;
+      const StridedArray inner = slices.middle_part(wanted.shifted(below - first), kept);
+      if (input_.metal() == nullptr) return take(wanted.first, inner);
+      const std::vector<float> restored = with_metal(inner, wanted);
+      take(wanted.first, {restored.data(), inner.extent});
     };
   };
   if (target_.wants_survey())
@@ -87,7 +113,7 @@ void ScanToVolume::deliver(const DistributedProblem& problem, const Array& volum
                              [&] { target_.begin_slices(greater<Index>(problem.slices().end - below, 0)); });
   problem.hand_over(
       volume, without_margin([&](Index first, const StridedArray& slices) { target_.put(first, slices); }),
-      target_.is_on_device());
+      target_.is_on_device() && input_.metal() == nullptr);
 }
 
 void ScanToVolume::finish(const Config& settings, const std::string& value_unit, const Annotate& annotate) {

@@ -45,6 +45,7 @@ class ScanToVolume {
  private:
   Index queue_bytes() const;
   Array load(DistributedProblem& problem);
+  std::vector<float> with_metal(const StridedArray& slices, Range numbers) const;
   void deliver(const DistributedProblem& problem, const Array& volume);
 
   Diagnostics diagnostics_;

@@ -43,7 +43,7 @@ SelfChecker::SelfChecker(Session& session, const Config& request, const Scan& us
                setup.resolved,
                values,
                request.scan.values || request.scan.flats || request.scan.darks || request.scan.open_beam,
-               request.corrections.air.has_value(),
+               request.corrections.air.value.has_value(),
                request.align.moves_views() || !setup.poses.empty()},
       findings_{request.scan.self_check != SelfCheck::warn} {
   const Range rows = rows_in_use(setup);

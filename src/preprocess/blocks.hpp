@@ -1,4 +1,4 @@
-// Chooses the blocks in which a stack of frames is read, and averages a stack block by block. A block is a
+// Chooses the blocks in which a stack of frames is read. A block is a
 // range of rows of a range of frames. Its margin is the extra rows at each end that the corrections need.
 #pragma once
 
@@ -15,8 +15,5 @@ inline Range with_margin(Range rows, Index margin, Index detector_rows) {
 /// whole chunks of the file, so that no chunk is decompressed repeatedly, however the file is chunked. It is
 /// cut smaller only if it would exceed `most_bytes` as floats, with its margins.
 Extent block_extent(const FrameStack& frames, Extent wanted, Index margin, Index most_bytes);
-
-/// The mean of each pixel's finite samples; NaN if it has none.
-std::vector<float> mean_frame(const FrameStack& frames, Range rows, Index most_bytes);
 
 }  // namespace strata::internal

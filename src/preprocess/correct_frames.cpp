@@ -6,6 +6,7 @@
 
 #include "io/transfer.hpp"
 #include "preprocess/blocks.hpp"
+#include "preprocess/mean_frame.hpp"
 #include "preprocess/phase_filter.hpp"
 
 namespace strata::internal {
@@ -68,7 +69,12 @@ Index phase_reach(const Corrections& corrections) {
   return corrections.phase_length ? PhaseFilter::reach(*corrections.phase_length) : 0;
 }
 
-Index zinger_reach(const Corrections& corrections) { return corrections.zingers ? 2 : 0; }
+/// A zinger's window moves inwards at the detector's edges, and so reaches further than half its size.
+Index zinger_reach(const Corrections& corrections) {
+  return corrections.spots     ? corrections.spots->radius
+         : corrections.zingers ? corrections.zingers->size - 1
+                               : 0;
+}
 
 /// The memory that a block needs, as a multiple of its size. It is held three times in compute memory and
 /// twice on the host, besides the flats and darks, and resampling may make it twice as wide.
@@ -103,6 +109,14 @@ class FrameCorrector {
     const Index size = capacity_ / file_.columns * greater(file_.columns, output.extent().columns);
     work_[0] = {backend, size};
     if (resamples || rows_reached(corrections) > 1) work_[1] = {backend, size};
+    if (const auto& defects = corrections.defects) {
+      defects_ = {backend, std::vector(defects->marks.begin() + all_rows_.first * file_.columns,
+                                       defects->marks.begin() + all_rows_.end * file_.columns)};
+    }
+    if (const auto& modes = corrections.beam_modes) {
+      modes_ = {backend, modes->images};
+      mode_weights_ = {backend, modes->weights};
+    }
     if (corrections.phase_length) {
       phase_.emplace(backend, *corrections.phase_length,
                      Extent{block_.planes, lesser(block_.rows, file_rows_.size()), file_.columns},
@@ -208,6 +222,17 @@ class FrameCorrector {
     }
   }
 
+  void subtract_beam_modes(float* frames, Range views, Range rows) {
+    const BeamModes& modes = *corrections_.beam_modes;
+    const float step = 1 / static_cast<float>(modes.bin);
+    const auto place = [&](Index pixel) { return (static_cast<float>(pixel) + 0.5F) * step - 0.5F; };
+    backend_.run(
+        SubtractBeamModes{modes_.data(), modes.extent,
+                          mode_weights_.data() + views.first * modes.extent.planes,
+                          place(modes.first_row + rows.first), place(modes.first_column), step, frames},
+        {views.size(), rows.size(), file_.columns});
+  }
+
   void correct(const ViewRun& run, Range rows, Range read_rows) {
     const Sampling sampling = selection_.sampling;
     const Block place{
@@ -220,22 +245,36 @@ class FrameCorrector {
       return CountedRows{owned_rows_.data() + run.position * pitch + place.rows.first, pitch,
                          rows.shifted(-some.first), sampling.rows};
     };
-    const auto reference = [&](const Buffer<float>& frame) {
-      return frame.size() == 0 ? nullptr : frame.data() + (read_rows.first - all_rows_.first) * file_.columns;
+    const auto from_row = [&](const auto& frame, Index row) {
+      return frame.size() == 0 ? nullptr : frame.data() + (row - all_rows_.first) * file_.columns;
     };
+    const auto reference = [&](const auto& frame) { return from_row(frame, read_rows.first); };
     float* now = work_[0].data();
     float* next = work_[1].data();
     Range held = widened(rows, rows_reached(corrections_) - 1);
     backend_.run(Correct<Sample>{samples_.data(), extent_of(read_rows), reference(dark_), reference(open_),
                                  reference(later_open_.size() > 0 ? later_open_ : open_),
                                  lights_.data() + run.views.first, held.first - read_rows.first, now,
-                                 counted_in(held)},
+                                 counted_in(held), reference(defects_)},
                  extent_of(held), repairs_.data());
-    if (corrections_.zingers) {
+    if (corrections_.beam_modes) subtract_beam_modes(now, run.views, held);
+    // The outermost rows may lack a neighbour here, but no later step uses them.
+    if (corrections_.defects) {
+      backend_.run(
+          FillDefects{now, extent_of(held), from_row(defects_, held.first), corrections_.defects->reach},
+          extent_of(held));
+    }
+    if (zinger_reach(corrections_) > 0) {
       const Range left = widened(rows, phase_reach(corrections_));
-      backend_.run(RemoveZingers{now, extent_of(held), left.first - held.first,
-                                 static_cast<float>(*corrections_.zingers), next, counted_in(left)},
-                   extent_of(left), zingers_.data());
+      const Index first = left.first - held.first;
+      if (const auto& spots = corrections_.spots) {
+        backend_.run(RemoveSpots{now, extent_of(held), first, *spots, next, counted_in(left)},
+                     extent_of(left), zingers_.data());
+      } else if (const auto& zingers = corrections_.zingers) {
+        backend_.run(RemoveZingers{now, extent_of(held), first, static_cast<float>(zingers->threshold),
+                                   zingers->size, next, counted_in(left)},
+                     extent_of(left), zingers_.data());
+      }
       held = left;
       std::swap(now, next);
     }
@@ -272,6 +311,8 @@ class FrameCorrector {
   Buffer<float> dark_, open_, later_open_;  ///< empty for line integrals
   Buffer<ViewLight> lights_;
   Buffer<std::uint8_t> owned_rows_;
+  Buffer<std::uint8_t> defects_;
+  Buffer<float> modes_, mode_weights_;
   std::optional<PhaseFilter> phase_;
   ReductionBuffer repairs_;
   ReductionBuffer zingers_;
@@ -280,13 +321,16 @@ class FrameCorrector {
 }  // namespace
 
 Index rows_reached(const Corrections& corrections) {
-  return 1 + zinger_reach(corrections) + phase_reach(corrections);
+  return 1 + (corrections.defects ? corrections.defects->reach : 0) + zinger_reach(corrections) +
+         phase_reach(corrections);
 }
 
 Index frame_correction_bytes(const Corrections& corrections, Extent file) {
   const Index margin = rows_reached(corrections);
-  if (margin == 1) return 0;
-  const Index block = kBlockCopies * bytes_of<float>(lesser(3 * margin, file.rows) * file.columns);
+  const auto& modes = corrections.beam_modes;
+  if (margin == 1 && !modes) return 0;
+  const Index block = kBlockCopies * bytes_of<float>(lesser(3 * margin, file.rows) * file.columns) +
+                      (modes ? bytes_of<float>(count_of(modes->images) + count_of(modes->weights)) : 0);
   if (!corrections.phase_length) return block;
   return 2 * greater(block, PhaseFilter::workspace_bytes(*corrections.phase_length,
                                                          lesser(2 * margin, file.rows), file.columns));

@@ -1,6 +1,6 @@
 // Reads a scan's frames and applies the corrections that need only one frame at a time, which is all but ring
-// removal. In order, they are the conversion to line integrals with the repair of bad pixels, zinger removal,
-// phase retrieval, the beam-hardening polynomial, and binning.
+// removal. In order, they are the conversion to line integrals with the repair of bad pixels, dynamic flats,
+// the filling of defects, zinger removal, phase retrieval, the beam-hardening polynomial, and binning.
 #pragma once
 
 #include <array>

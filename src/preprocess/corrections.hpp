@@ -6,20 +6,48 @@
 
 namespace strata::internal {
 
-/// The settings of ring removal. stripe_filter.hpp describes its two methods, `large` and `sorting`.
+/// The settings of ring removal. stripe_filter.hpp describes its methods.
 struct RingFilter {
-  bool large = false;  ///< also fills dead columns
+  bool large = false;  ///< also fills dead columns, as `fitted` does
   bool sorting = false;
+  bool fitted = false;
   std::optional<Index> width;  ///< of the sorting method's median, in columns
-  double axis = -1e6;          ///< the column onto which the rotation axis projects; far outside if unknown
+  double axis = -1e6;  ///< the column of row 0 onto which the rotation axis projects; far outside if unknown
+  double axis_per_row = 0;
 
-  bool in_use() const { return large || sorting; }
+  bool in_use() const { return large || sorting || fitted; }
+};
+
+inline constexpr Index kMostBeamModes = 8;
+
+/// How the beam's shape differs in each view from the mean flat's. SubtractBeamModes takes that out.
+struct BeamModes {
+  Extent extent;  ///< as [mode][row][column], with each pixel standing for `bin` x `bin` of the scan's
+  Index bin = 1;
+  std::vector<float> images;
+  std::vector<float> weights;  ///< as [view][mode]
+  Index first_row = 0;         ///< of the pixels to be corrected, among those that the modes cover
+  Index first_column = 0;
+};
+
+/// The pixels to be corrected that are replaced by their neighbours in every view.
+struct DefectMap {
+  std::vector<std::uint8_t> marks;  ///< one frame, which is nonzero for a defect
+  Index reach = 0;                  ///< see FillDefects
+};
+
+struct ZingerFilter {
+  double threshold = 0;
+  Index size = 3;
 };
 
 struct Corrections {
   Values values = Values::line_integrals;
   std::vector<float> drift;  ///< for each view, the line integral of air; or empty
-  std::optional<double> zingers;
+  std::shared_ptr<const BeamModes> beam_modes;
+  std::shared_ptr<const DefectMap> defects;
+  std::optional<ZingerFilter> zingers;
+  std::optional<SpotFilter> spots;     ///< in place of `zingers`
   std::optional<double> phase_length;  ///< the decay length of Paganin's filter, in the file's pixels
   std::vector<double> hardening;       ///< the coefficients of b, b^2, ... for a line integral b; or empty
   RingFilter rings;

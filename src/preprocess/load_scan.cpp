@@ -12,8 +12,8 @@ namespace strata::internal {
 namespace {
 
 /// The memory that stripe removal needs for each detector row: its sinogram and the filter's workspace.
-Index destriping_bytes(Index views, Index columns) {
-  return bytes_of<float>(views * columns) + StripeFilter::workspace_bytes({views, 1, columns});
+Index destriping_bytes(const RingFilter& settings, Index views, Index columns) {
+  return bytes_of<float>(views * columns) + StripeFilter::workspace_bytes(settings, {views, 1, columns});
 }
 
 /// Calls `visit(views, planes)` for each of `ranges`. `planes` is where those views lie in an array that
@@ -43,8 +43,8 @@ void remove_stripes(HeldViews from, HeldViews to, Range rows, Range columns, Rin
   // The sort passes over a band many times, so on a CPU the band should fit in the caches. A GPU needs a
   // larger band, with many columns to work on at once.
   const Index most_bytes = (backend.computes_on_host() ? 1 : 16) * kLargestPieceBytes;
-  const auto length =
-      clamped<Index>(lesser(spare_bytes, most_bytes) / destriping_bytes(views, pitch), 1, rows.size());
+  const auto length = clamped<Index>(
+      lesser(spare_bytes, most_bytes) / destriping_bytes(settings, views, pitch), 1, rows.size());
   Buffer<float> band(backend, views * length * pitch);
   StripeFilter filter(backend, settings, {views, length, columns.size()});
   for_each_piece(rows, length, [&](Range some) {
@@ -52,7 +52,9 @@ void remove_stripes(HeldViews from, HeldViews to, Range rows, Range columns, Rin
     for_each_held(from.views, [&](Range own, Range planes) {
       from.array.read(backend, {planes, some.shifted(-from.first_row)}, in_band(own));
     });
-    filter.apply({band.data() + columns.first, {views, some.size(), columns.size()}, pitch});
+    filter.apply({band.data() + columns.first, {views, some.size(), columns.size()}, pitch},
+                 {static_cast<float>(settings.axis + settings.axis_per_row * static_cast<double>(some.first)),
+                  static_cast<float>(settings.axis_per_row)});
     for_each_held(to.views, [&](Range own, Range planes) {
       to.array.write(backend, {planes, some.shifted(-to.first_row)}, in_band(own));
     });
@@ -69,7 +71,9 @@ RepairCounts load_without_stripes(const Scan& scan, const Corrections& correctio
   const Sampling sampling = selection.sampling;
   const Range columns = Range{0, scan.extent().columns / sampling.columns}.shifted(sampling.first_column);
   RingFilter rings = corrections.rings;
-  rings.axis = (rings.axis - middle(sampling.columns)) / static_cast<double>(sampling.columns);
+  const auto bin = static_cast<double>(sampling.columns);
+  rings.axis = (rings.axis + rings.axis_per_row * middle(sampling.rows) - middle(sampling.columns)) / bin;
+  rings.axis_per_row *= static_cast<double>(sampling.rows) / bin;
   const HeldViews own{output, selection.views, selection.rows.first};
   if (output.extent().planes == views && output.is_exact()) {
     const RepairCounts counts = correct_frames(scan, corrections, selection, backend, output);
@@ -122,7 +126,8 @@ Index loading_bytes(const Corrections& corrections, Extent file, Index sampled_c
   const Index for_frames = frame_correction_bytes(corrections, file);
   const bool has_rings = corrections.rings.in_use();
   const Index unshifted =
-      has_rings ? 2 * greater(for_frames, destriping_bytes(file.planes, sampled_columns)) : for_frames;
+      has_rings ? 2 * greater(for_frames, destriping_bytes(corrections.rings, file.planes, sampled_columns))
+                : for_frames;
   if (corrections.shifts.empty()) return unshifted;
   return 2 * greater(unshifted, least_shifting_bytes(has_rings ? file.planes : 1, sampled_columns));
 }
@@ -141,23 +146,32 @@ RepairCounts load_scan(const Scan& scan, const Corrections& corrections, const S
   if (counts[kUnfillable] > 0) {
     throw InputError(
         "{} has patches of non-finite values, 3 x 3 pixels or more, in the scan or its flats or darks. Only "
-        "isolated pixels can be repaired: leave those frames out with <<drop-views>>, or fill them",
+        "isolated pixels can be repaired: leave those frames out with <<drop-views>>, or mark the pixels "
+        "with <<defects>>",
         scan.name);
   }
   return counts;
 }
 
+CorrectedViews load_to_host(const Scan& scan, const Corrections& corrections, const ScanSelection& selection,
+                            Backend& backend, LoadScan* load) {
+  const Extent extent{count_in({selection.views.begin(), selection.views.end()}), selection.rows.size(),
+                      scan.extent().columns / selection.sampling.columns};
+  Array array(backend, extent, Place::compute);
+  CorrectedViews result{extent, std::vector<float>(extent.size())};
+  result.repairs = load(scan, corrections, selection, backend, array);
+  array.read(backend, array.whole(), result.values.data());
+  backend.synchronize();
+  return result;
+}
+
 std::vector<float> load_whole_scan(const Scan& scan, const Corrections& corrections, Sampling sampling,
                                    Backend& backend, Index spare_bytes) {
   const Extent file = scan.extent();
-  const Extent extent{file.planes, file.rows / sampling.rows, file.columns / sampling.columns};
-  const std::array views{Range{0, extent.planes}};
-  Array array(backend, extent, Place::compute);
-  load_scan(scan, corrections, {views, {0, extent.rows}, sampling, {}, spare_bytes}, backend, array);
-  std::vector<float> values(extent.size());
-  array.read(backend, array.whole(), values.data());
-  backend.synchronize();
-  return values;
+  const std::array views{Range{0, file.planes}};
+  return load_to_host(scan, corrections, {views, {0, file.rows / sampling.rows}, sampling, {}, spare_bytes},
+                      backend)
+      .values;
 }
 
 std::vector<float> measure_drift(const Scan& scan, Values values, const FrameSelection& air,

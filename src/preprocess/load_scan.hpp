@@ -19,6 +19,22 @@ Index loading_bytes(const Corrections& corrections, Extent file, Index sampled_c
 RepairCounts load_scan(const Scan& scan, const Corrections& corrections, const ScanSelection& selection,
                        Backend& backend, Array& line_integrals);
 
+/// Line integrals in host memory.
+struct CorrectedViews {
+  Extent extent;
+  std::vector<float> values;  ///< as [view][row][column]
+  RepairCounts repairs{};
+
+  const float* frame(Index view) const { return &values[view * extent.plane_size()]; }
+  float at(Index view, Index row, Index column) const { return values[extent.offset(view, row, column)]; }
+};
+
+using LoadScan = RepairCounts(const Scan&, const Corrections&, const ScanSelection&, Backend&, Array&);
+
+/// It takes the part's size on the host and again on the back end, and the selection's spare bytes more.
+CorrectedViews load_to_host(const Scan& scan, const Corrections& corrections, const ScanSelection& selection,
+                            Backend& backend, LoadScan* load = load_scan);
+
 /// Loads all of a small scan, and returns its line integrals in host memory.
 std::vector<float> load_whole_scan(const Scan& scan, const Corrections& corrections, Sampling sampling,
                                    Backend& backend, Index spare_bytes = Index{1} << 28);

@@ -10,6 +10,10 @@ Extent table_for(Extent sinograms) {
   return {lesser(kQuantiles, sinograms.planes), sinograms.rows, sinograms.columns};
 }
 
+Extent sorted_part(const RingFilter& settings, Extent most) {
+  return settings.large || settings.sorting ? most : Extent{};
+}
+
 Extent profile_for(Extent sinograms) { return {1, sinograms.rows, sinograms.columns}; }
 
 // The widths in columns of the median filters. A median removes stripes of up to half its width.
@@ -18,39 +22,54 @@ Index wide_width(Index columns) { return clamped<Index>(columns / 8, 9, 129) | 1
 
 }  // namespace
 
-Index StripeFilter::workspace_bytes(Extent most) {
-  return bytes_of<float>(most.size() + 4 * table_for(most).size() + 2 * most.plane_size());
+Index StripeFilter::workspace_bytes(const RingFilter& settings, Extent most) {
+  const Extent sorted = sorted_part(settings, most);
+  return bytes_of<float>(sorted.size() + 4 * table_for(sorted).size() + 2 * most.plane_size()) +
+         (settings.fitted ? StripeFit::workspace_bytes(most) : 0);
 }
 
 StripeFilter::StripeFilter(Backend& backend, RingFilter settings, Extent most)
     : backend_(backend),
       settings_(settings),
-      sorted_(backend, most.size()),
-      quantiles_(backend, table_for(most).size()),
+      sorted_(backend, sorted_part(settings, most).size()),
+      quantiles_(backend, table_for(sorted_part(settings, most)).size()),
       moved_(backend, quantiles_.size()),
       moves_(backend, quantiles_.size()),
       jumps_(backend, quantiles_.size()),
       profile_(backend, most.plane_size()),
-      dead_(backend, most.plane_size()) {}
+      dead_(backend, most.plane_size()) {
+  if (settings.fitted) fit_.emplace(backend, most);
+}
 
-void StripeFilter::apply(Sinograms sinograms) {
+void StripeFilter::apply(Sinograms sinograms, AxisLine axis) {
+  if (settings_.large || settings_.fitted) fill_dead_columns(sinograms);
+  if (settings_.large || settings_.sorting) match_quantiles(sinograms, axis);
+  if (fit_) fit_->apply(sinograms, axis);
+}
+
+void StripeFilter::match_quantiles(Sinograms sinograms, AxisLine axis) {
   const Extent extent = sinograms.extent;
   const Extent table = table_for(extent);
   const QuantileTable quantiles{quantiles_.data(), table};
   const AddWeighted add_moves{moved_.data(), moves_.data(), {}};
   const auto find_jumps = [&](bool for_large) {
     backend_.run(FindJumps{{moved_.data(), table}, jumps_.data()}, table);
-    backend_.run(
-        FindSharedJumps{
-            {jumps_.data(), table}, for_large, static_cast<float>(settings_.axis), profile_.data()},
-        profile_for(extent));
+    backend_.run(FindSharedJumps{{jumps_.data(), table}, for_large, axis, profile_.data()},
+                 profile_for(extent));
   };
-  if (settings_.large) fill_dead_columns(sinograms);
   sort(sinograms);
-  backend_.run(AverageQuantiles{sorted_.data(), extent, table.planes, quantiles_.data()}, table);
+  backend_.run(AverageViews{{sorted_.data(), extent, extent.columns}, table.planes, quantiles_.data()},
+               table);
   backend_.copy(moved_.data(), quantiles_.data(), table.size());
   if (settings_.large) {
+    // Narrow stripes are left to the fit. Their edges could be paired wrongly here, which makes broad rings.
+    if (settings_.fitted) {
+      constexpr Index kNarrow = 7;
+      backend_.run(MoveToMedian{quantiles, kNarrow, moves_.data()}, table);
+      backend_.run(add_moves, table);
+    }
     find_jumps(true);
+    if (settings_.fitted) backend_.copy(moved_.data(), quantiles_.data(), table.size());
     backend_.run(SumJumps{quantiles, profile_.data(), jumps_.data()}, {table.planes, table.rows, 1});
     backend_.run(MoveToMedian{{jumps_.data(), table}, wide_width(extent.columns), moves_.data()}, table);
     backend_.run(add_moves, table);
@@ -70,7 +89,7 @@ void StripeFilter::fill_dead_columns(Sinograms sinograms) {
   backend_.run(ColumnVariation{sinograms, profile_.data(), dead_.data()}, profile_for(extent));
   backend_.run(MarkDeadColumns{profile_.data(), extent.columns, wide_width(extent.columns), dead_.data()},
                profile_for(extent));
-  backend_.run(FillDeadColumns{sinograms, dead_.data()}, extent);
+  backend_.run(FillMarkedColumns{sinograms, dead_.data()}, extent);
 }
 
 /// Copies the sinograms to sorted_, and sorts each column along the views with a bitonic sort.

@@ -57,7 +57,7 @@ Session::Session(const Communicator& world, RunConfig run, const FrontEnd& front
       run_(std::move(run)),
       is_command_(front_end.is_command),
       sharers_(front_end.sharers),
-      log_(world.rank() == 0 ? front_end.log : Log()),
+      log_(world.rank() == 0 ? front_end.log.recorded(is_command_ ? transcript_ : nullptr) : Log()),
       files_(node_.rank() == 0) {
   world.collective_try([&] {
     if (is_command_ && !sharers_) require_joined_ranks(world);
@@ -185,6 +185,7 @@ void Session::require_memory(Index bytes) const {
 void Session::begin_next_scan() {
   since_start_ = {};
   profile_.clear();
+  transcript_->clear();
   files_.clear();
   statistics_ = {};
   allow_waits_of(0);

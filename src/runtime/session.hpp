@@ -36,6 +36,8 @@ class Session {
   bool is_command() const { return is_command_; }
   const RunConfig& run_config() const { return run_; }
   const Log& log() const { return log_; }
+  /// What a command has logged for its present scan.
+  const std::vector<LogEntry>& transcript() const { return *transcript_; }
   Profile& profile() { return profile_; }
   RunStatistics& statistics() { return statistics_; }
   RunFiles& files() { return files_; }
@@ -85,6 +87,7 @@ class Session {
   RunConfig run_;
   bool is_command_;
   std::optional<HardwareSharers> sharers_;
+  std::shared_ptr<std::vector<LogEntry>> transcript_ = std::make_shared<std::vector<LogEntry>>();
   Log log_;
   Profile profile_;
   std::unique_ptr<Backend> backend_;

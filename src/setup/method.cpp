@@ -1,6 +1,7 @@
 #include "setup/method.hpp"
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "geometry/orientation.hpp"
 #include "geometry/shadow.hpp"
 #include "geometry/validate.hpp"
@@ -254,6 +255,17 @@ Method method_for(const SolverConfig& solver, const RunConfig& run, ProblemSpec 
     return filtered_back_projection(with_filter_defaults(solver), run, std::move(problem), diagnostics);
   const SolverConfig complete = with_iterative_defaults(solver, *algorithm, count_of(problem.geometry.views));
   return iterative_method(complete, *algorithm, run, std::move(problem), diagnostics);
+}
+
+std::optional<std::string> advice_on_method(const Method& method, double iteration_seconds) {
+  constexpr double kPatience = 60;  // seconds
+  const double seconds = iteration_seconds * static_cast<double>(method.iterations());
+  if (!method.settings.has_default_algorithm || seconds <= kPatience) return std::nullopt;
+  return format_message(
+      "this should take {}; <<auto>> chooses a method to suit the scan, and <<algorithm=fbp>> is far quicker "
+      "for a "
+      "complete one",
+      format_duration(seconds));
 }
 
 Method plain_back_projection(const Config& request, const Setup& setup) {

@@ -26,6 +26,9 @@ Method choose_method(const Config& settings, const Setup& setup, Diagnostics& di
 Method method_for(const SolverConfig& solver, const RunConfig& run, ProblemSpec problem,
                   Diagnostics& diagnostics);
 
+/// A hint for a user who chose no algorithm, if the default one would take over a minute.
+std::optional<std::string> advice_on_method(const Method& method, double iteration_seconds);
+
 /// The method that computes A^T b, with no filter and no weights.
 Method plain_back_projection(const Config& request, const Setup& setup);
 

@@ -27,9 +27,10 @@ std::optional<double> phase_length_of(const PaganinConfig& stated, const Scan& s
 
 RingFilter ring_filter_of(const CorrectionConfig& config) {
   constexpr Index kWidest = 255;
-  const RingFilter rings{config.rings == RingMethod::large || config.rings == RingMethod::all,
-                         config.rings == RingMethod::sorting || config.rings == RingMethod::all,
-                         config.ring_width};
+  const bool has_all = config.rings == RingMethod::all;
+  const RingFilter rings{has_all || config.rings == RingMethod::large,
+                         (has_all && config.ring_width) || config.rings == RingMethod::sorting,
+                         has_all || config.rings == RingMethod::fitted, config.ring_width};
   if (rings.width && !rings.sorting)
     throw InputError("<<ring-width>> is for <<rings=sorting>> or all. Give that too, or leave it out");
   if (rings.width && (*rings.width < 3 || *rings.width > kWidest || *rings.width % 2 == 0))
@@ -37,17 +38,18 @@ RingFilter ring_filter_of(const CorrectionConfig& config) {
   return rings;
 }
 
-/// The highest count in the air of the first view. It stands in for flats, so that counts of 0 can be told
-/// from a full beam; the drift measured in each view then sets the true level.
-double rough_open_beam(const Scan& scan, FrameSelection air) {
-  air.frames = {0};
-  const Frames pixels = picked(scan.projections, air);
-  std::vector<float> counts(pixels->extent.size());
-  pixels->read({0, 1}, {0, pixels->extent.rows}, counts.data());
-  std::erase_if(counts, [](float count) { return !(count > 0 && std::isfinite(count)); });
-  if (counts.empty())
-    throw InputError("the <<air>> of {} has no counts. Give columns in the open beam", scan.name);
-  return std::ranges::max(counts);
+std::optional<ZingerFilter> zinger_filter_of(const CorrectionConfig& config) {
+  constexpr Index kWidest = 15;
+  const Index size = config.zinger_size.value_or(3);
+  if (size < 3 || size > kWidest || size % 2 == 0)
+    throw InputError("<<zinger-size>> is {}. Give an odd number from 3 to {}", size, kWidest);
+  const auto threshold = config.zingers.value;
+  if (config.zinger_size && !threshold && !config.zingers.is_automatic)
+    throw InputError("<<zinger-size>> is for <<zingers>>. Give that too, or leave it out");
+  if (!threshold) return std::nullopt;
+  if (*threshold <= 0)
+    throw InputError("<<zingers>> is {}. Give a threshold above 0, such as 0.3, or auto", *threshold);
+  return ZingerFilter{*threshold, size};
 }
 
 std::optional<Orientation> orientation_of(const ScanConfig& scan) {
@@ -77,16 +79,18 @@ std::optional<RawLayout> layout_of(const RawConfig& raw) {
 
 std::string absolute_path(const std::string& path) { return std::filesystem::absolute(path).string(); }
 
-ScanConfig with_absolute_paths(ScanConfig scan) {
+Config with_absolute_paths(Config settings) {
+  ScanConfig& scan = settings.scan;
   if (scan.source && !scan.source->array) scan.source->name = absolute_path(scan.source->name);
-  for (std::optional<ImageSource>* references : {&scan.flats, &scan.darks}) {
+  for (std::optional<ImageSource>* references :
+       {&scan.flats, &scan.darks, &settings.corrections.defects.value}) {
     if (!*references || (*references)->array) continue;
     // A name that is neither a file, a pattern nor FILE:DATASET is a dataset of the scan's own file.
     std::string& name = (*references)->name;
     if (std::filesystem::exists(name) || name.find_first_of("*?[:") != std::string::npos)
       name = absolute_path(name);
   }
-  return scan;
+  return settings;
 }
 
 bool is_wanted(const PaganinConfig& paganin) {
@@ -137,7 +141,27 @@ ScanSource source_of(const Config& request) {
           orientation_of(scan),
           layout_of(scan.raw),
           scan.ignore_recorded,
-          scan.step};
+          scan.step,
+          name_in(request.corrections.defects.value),
+          array_in(request.corrections.defects.value)};
+}
+
+bool lacks_beam(const ScanConfig& config, const Scan& scan) {
+  const bool holds_counts = config.values ? config.values == Values::counts
+                            : scan.values ? scan.values == Values::counts
+                                          : scan.projections->type.kind != SampleKind::floating;
+  return holds_counts && scan.flats.empty() && !scan.open_beam && !scan.obstacle;
+}
+
+double rough_open_beam(const Scan& scan, FrameSelection air) {
+  air.frames = {0};
+  const Frames pixels = picked(scan.projections, air);
+  std::vector<float> counts(pixels->extent.size());
+  pixels->read({0, 1}, {0, pixels->extent.rows}, counts.data());
+  std::erase_if(counts, [](float count) { return !(count > 0 && std::isfinite(count)); });
+  if (counts.empty())
+    throw InputError("the <<air>> of {} has no counts. Give columns in the open beam", scan.name);
+  return std::ranges::max(counts);
 }
 
 Scan open_scan(const Config& request) {
@@ -149,10 +173,7 @@ Scan open_scan(const Config& request) {
     scan.flats.clear();
     scan.open_beam = config.open_beam;
   }
-  const bool holds_counts = config.values ? config.values == Values::counts
-                            : scan.values ? scan.values == Values::counts
-                                          : scan.projections->type.kind != SampleKind::floating;
-  if (request.corrections.air && holds_counts && scan.flats.empty() && !scan.open_beam && !scan.obstacle)
+  if (request.corrections.air.value && lacks_beam(config, scan))
     scan.open_beam = rough_open_beam(scan, air_of(request.corrections, scan.extent()).value());
   return scan;
 }
@@ -174,16 +195,19 @@ Selection selection_of(const ScanConfig& scan, Extent file) {
   return selection;
 }
 
-std::optional<FrameSelection> air_of(const CorrectionConfig& corrections, Extent file) {
-  if (corrections.air_rows && !corrections.air)
-    throw InputError("<<air-rows>> is for <<air>>. Give that too, or leave it out");
-  if (!corrections.air) return std::nullopt;
+Range air_rows_of(const CorrectionConfig& corrections, Extent file) {
   constexpr Index kHalfHeight = 16;
-  const Range rows =
-      corrections.air_rows
-          ? corrections.air_rows->within(file.rows)
-          : intersection({file.rows / 2 - kHalfHeight, file.rows / 2 + kHalfHeight}, {0, file.rows});
-  return FrameSelection{{}, indices_of(rows), corrections.air->within(file.columns)};
+  return corrections.air_rows
+             ? corrections.air_rows->within(file.rows)
+             : intersection({file.rows / 2 - kHalfHeight, file.rows / 2 + kHalfHeight}, {0, file.rows});
+}
+
+std::optional<FrameSelection> air_of(const CorrectionConfig& corrections, Extent file) {
+  if (corrections.air_rows && !corrections.air.is_wanted())
+    throw InputError("<<air-rows>> is for <<air>>. Give that too, or leave it out");
+  const auto& columns = corrections.air.value;
+  if (!columns) return std::nullopt;
+  return FrameSelection{{}, indices_of(air_rows_of(corrections, file)), columns->within(file.columns)};
 }
 
 Values values_of(const ScanConfig& config, const Scan& scan, Diagnostics& diagnostics) {
@@ -196,14 +220,24 @@ Values values_of(const ScanConfig& config, const Scan& scan, Diagnostics& diagno
   return values;
 }
 
+RingFilter with_axis(RingFilter rings, const OrbitNumbers& orbit, const FrameSelection& pick) {
+  if (!orbit.center) return rings;
+  rings.axis_per_row = std::tan(radians(orbit.detector_roll.value_or(0)));
+  rings.axis = *orbit.center - static_cast<double>(pick.columns.first) +
+               rings.axis_per_row * (static_cast<double>(pick.rows.front()) - orbit.center_row.value_or(0));
+  return rings;
+}
+
 Corrections corrections_of(const CorrectionConfig& config, const Scan& scan,
                            const ResolvedGeometry& resolved) {
   Corrections corrections;
-  corrections.zingers = config.zingers;
-  if (config.zingers && *config.zingers <= 0)
-    throw InputError("<<zingers>> is {}. Give a threshold above 0, such as 0.3", *config.zingers);
+  corrections.zingers = zinger_filter_of(config);
+  if (const auto modes = config.dynamic_flats.value; modes && (*modes < 1 || *modes > kMostBeamModes))
+    throw InputError("<<dynamic-flats>> is {}. Give 1 to {}, or auto", *modes, kMostBeamModes);
+  if (config.metal.value && *config.metal.value <= 0)
+    throw InputError("<<metal>> is {}. Give an attenuation above 0, or auto", *config.metal.value);
   corrections.phase_length = phase_length_of(config.paganin, scan, resolved);
-  if (const auto& polynomial = config.beam_hardening) {
+  if (const auto& polynomial = config.beam_hardening.value) {
     corrections.hardening = polynomial->values();
     if (corrections.hardening.size() < 2 || count_of(corrections.hardening) > Harden::kMostTerms)
       throw InputError("<<beam-hardening>> is '{}'. Give the factors of b, b^2 and up to b^{}, as in 1,0.1",

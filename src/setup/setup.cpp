@@ -180,8 +180,8 @@ Setup setup_for_reading(const Config& request, const Scan& scan, UnknownAxis unk
   const FrameSelection& pick = selection.pick;
   air_of(request.corrections, file);  // throws if it is not on the detector
   Corrections corrections = corrections_of(request.corrections, scan, resolved);
-  if (const auto center = resolved.spec.orbit.center)
-    corrections.rings.axis = *center - static_cast<double>(pick.columns.first);
+  if (resolved.has_center && !lies_sideways(resolved.geometry))
+    corrections.rings = with_axis(corrections.rings, resolved.spec.orbit, pick);
 
   ScanGeometry& geometry = resolved.geometry;
   keep_only(geometry.views, pick.frames);
@@ -210,12 +210,19 @@ Setup setup_for_reading(const Config& request, const Scan& scan, UnknownAxis unk
     view.v = static_cast<double>(binning.columns) / static_cast<double>(binning.rows) * view.v;
 
   Setup setup = with_grid(std::move(resolved), request.geometry, grid);
-  // Filtered back-projection may widen the detector to twice its columns.
-  setup.loading_bytes = loading_bytes(corrections, used, 2 * setup.geometry().detector.columns);
   setup.poses = std::move(poses);
   setup.selection = std::move(selection);
   setup.binning = binning;
   setup.is_reduced = setup.geometry().extent() != file;
+  return with_corrections(std::move(setup), std::move(corrections));
+}
+
+Setup with_corrections(Setup setup, Corrections corrections) {
+  const FrameSelection& pick = setup.selection.pick;
+  // Filtered back-projection may widen the detector to twice its columns.
+  setup.loading_bytes =
+      loading_bytes(corrections, {count_of(pick.frames), count_of(pick.rows), pick.columns.size()},
+                    2 * setup.geometry().detector.columns);
   setup.corrections = std::move(corrections);
   return setup;
 }
@@ -271,7 +278,7 @@ Orbit orbit_of_used_pixels(const Setup& setup) {
 
 Config with_default_alignment(Config request) {
   AlignConfig& align = request.align;
-  if (!align.mode && !align.calibrate) align.mode = AlignMode::shifts;
+  if (!align.mode && !align.calibrates()) align.mode = AlignMode::shifts;
   if (!align.is_wanted())
     throw InputError("<<align=none>> leaves nothing to find. Give shifts or rigid, or <<calibrate>>");
   return request;

@@ -34,6 +34,9 @@ enum class UnknownAxis { find, take_middle };
 Setup setup_for_reading(const Config& request, const Scan& scan, UnknownAxis unknown_axis,
                         Diagnostics& diagnostics);
 
+/// `setup` with other corrections, and with the memory that they need.
+Setup with_corrections(Setup setup, Corrections corrections);
+
 /// For a scan that is to be made. `voxel_in_millimetres` comes from a volume's file, and sets the default
 /// pixel size.
 Setup setup_for_writing(const GeometryConfig& geometry, const GridConfig& grid,

@@ -95,6 +95,19 @@ bool names_start_file(const SolverConfig& solver) {
 Config with_checked_solver(const Config& request, Diagnostics& diagnostics) {
   Config settings = request;
   SolverConfig& solver = settings.solver;
+  if (names_start_file(solver)) {
+    std::string& path = solver.start.value().volume.value().name;
+    path = absolute_path(path);
+  }
+  if (settings.is_automatic) {
+    if (!settings.projector.model && !settings.projector.interpolation)
+      settings.projector.model = ProjectorChoice::automatic;
+    if (!solver.algorithm) {
+      check_ranges(solver);
+      return settings;
+    }
+  }
+  solver.has_default_algorithm = !solver.algorithm;
   solver.algorithm = solver.algorithm.value_or(Algorithm::sirt);
   solver.mask = solver.mask.value_or(MaskShape::none);
   solver = without_unused_options(solver, diagnostics);
@@ -105,11 +118,27 @@ Config with_checked_solver(const Config& request, Diagnostics& diagnostics) {
   }
   check_ranges(solver);
   check_combination(solver, settings.projector, diagnostics);
-  if (names_start_file(solver)) {
-    std::string& path = solver.start.value().volume.value().name;
-    path = absolute_path(path);
-  }
   return settings;
+}
+
+std::optional<Algorithm> implied_algorithm(const Config& request) {
+  const SolverConfig& solver = request.solver;
+  if (solver.algorithm) return solver.algorithm;
+  if (solver.damping) return Algorithm::cgls;
+  if (solver.subsets) return solver.tv_strength ? Algorithm::tv : Algorithm::os_sart;
+  if (solver.relaxation || solver.momentum) return Algorithm::sirt;
+  if (solver.iterations || solver.tolerance || solver.time_limit || solver.start || solver.coarse_levels ||
+      solver.pad || solver.prior || solver.tv_strength || solver.statistical_weights ||
+      request.projector.model == ProjectorChoice::matched)
+    return Algorithm::mbir;
+  return solver.filter || solver.edges ? std::optional(Algorithm::fbp) : std::nullopt;
+}
+
+Config with_likely_solver(Config request, Diagnostics& diagnostics) {
+  if (request.is_automatic && !implied_algorithm(request))
+    diagnostics.assume("fbp, though <<auto>> may choose mbir once it has seen the pixels (<<algorithm>>)");
+  if (request.is_automatic) request.solver.algorithm = implied_algorithm(request).value_or(Algorithm::fbp);
+  return with_checked_solver(request, diagnostics);
 }
 
 }  // namespace strata::internal

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import time
+import tomllib
 from pathlib import Path
 
 import h5py
@@ -201,6 +202,10 @@ def read(path, dataset="exchange/data"):
 def attributes(path, name="exchange/data"):
     with h5py.File(path) as file:
         return dict(file[name].attrs)
+
+
+def stored_settings(path="out.h5"):
+    return tomllib.loads(read(path, "process/settings").decode())
 
 
 def write_scan(path, data, theta=None, flats=None, darks=None, units="degrees", **storage):

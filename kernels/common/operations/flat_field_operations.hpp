@@ -38,13 +38,16 @@ struct Correct {
   Index first_row;  ///< the row of `frames` that becomes the output's row 0
   float* output;
   CountedRows counted;
+  const std::uint8_t* defects = nullptr;  ///< one frame, nonzero for the pixels that FillDefects will replace
 
   STRATA_PORTABLE Sums<kRepairKinds> operator()(ElementIndex element) const {
     Sums<kRepairKinds> repairs;
     const Index row = first_row + element.row;
     const Index pixel = frames_extent.offset(0, row, element.column);
     float value = line_integral(element.plane, pixel);
-    if (!std::isfinite(value)) {
+    if (defects != nullptr && defects[pixel] != 0) {
+      value = 0;
+    } else if (!std::isfinite(value)) {
       value = mean_of_neighbours(element.plane, row, element.column);
       const float count = counted.has(element) ? 1 : 0;
       if (std::isfinite(value)) {
@@ -97,6 +100,41 @@ struct Correct {
       }
     }
     return count > 0 ? sum / count : NAN;
+  }
+};
+
+/// Subtracts from the line integrals what changes in the beam's shape have added to them. That is a weighted
+/// sum of a few coarse images, the beam's modes, which are interpolated bilinearly.
+struct SubtractBeamModes {
+  const float* modes;
+  Extent modes_extent;
+  const float* weights;  ///< as [view][mode]
+  float first_row;       ///< of the frames, in the modes' pixels
+  float first_column;
+  float step;  ///< from one pixel of the frames to the next
+  float* frames;
+
+  STRATA_PORTABLE void operator()(ElementIndex element) const {
+    const auto place_of = [&](float first, Index index, Index count) {
+      return clamped(first + step * static_cast<float>(index), 0.0F, static_cast<float>(count - 1));
+    };
+    const float row = place_of(first_row, element.row, modes_extent.rows);
+    const float column = place_of(first_column, element.column, modes_extent.columns);
+    const auto top = static_cast<Index>(row);
+    const auto left = static_cast<Index>(column);
+    const auto at = [&](Index r, Index c) {
+      const Index pixel =
+          modes_extent.offset(0, lesser(r, modes_extent.rows - 1), lesser(c, modes_extent.columns - 1));
+      float sum = 0;
+      for (Index mode = 0; mode < modes_extent.planes; ++mode)
+        sum += weights[element.plane * modes_extent.planes + mode] *
+               modes[mode * modes_extent.plane_size() + pixel];
+      return sum;
+    };
+    const auto along = [&](Index r) {
+      return mix(at(r, left), at(r, left + 1), column - static_cast<float>(left));
+    };
+    frames[element.offset] -= mix(along(top), along(top + 1), row - static_cast<float>(top));
   }
 };
 

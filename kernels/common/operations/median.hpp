@@ -1,5 +1,4 @@
-// Finds medians and other order statistics of a few values without storing or sorting them, so that a GPU
-// thread needs no array.
+// Finds medians and other order statistics of a few values without sorting them.
 #pragma once
 
 #include <cmath>
@@ -8,10 +7,10 @@
 
 namespace strata::internal {
 
-/// Returns the value that would have the index `rank` if `at(0)` to `at(count - 1)` were sorted. The values
-/// must be finite. Each pass counts the values below and above one trial value, and narrows the interval that
-/// holds the answer. The first trial is the middle element, which is the median if the values rise or fall
-/// steadily.
+/// Needs no array, however many values there are. Returns the value that would have the index `rank` if
+/// `at(0)` to `at(count - 1)` were sorted. The values must be finite. Each pass counts the values below and
+/// above one trial value, and narrows the interval that holds the answer. The first trial is the middle
+/// element, which is the median if the values rise or fall steadily.
 template <class At>
 STRATA_PORTABLE float ranked(Index count, Index rank, At at) {
   float low = -INFINITY;
@@ -35,6 +34,27 @@ STRATA_PORTABLE float ranked(Index count, Index rank, At at) {
     trial = below > rank ? lower : higher;
   }
   return trial;
+}
+
+/// The same for at most `Most` values. It compares every pair, which has no branches to mispredict, and
+/// vectorises.
+template <Index Most, class At>
+STRATA_PORTABLE float ranked_of_few(Index count, Index rank, At at) {
+  float values[Most];    // NOLINT(modernize-avoid-c-arrays): std::array is host-only
+  int below[Most] = {};  // NOLINT(modernize-avoid-c-arrays)
+  for (Index i = 0; i < Most; ++i) values[i] = i < count ? at(i) : INFINITY;
+  for (Index other = 0; other < count; ++other) {
+    const float value = values[other];
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#elif !defined(__clang__) && !defined(__CUDACC__)
+#pragma GCC unroll 1  // unrolled first, it would not vectorise
+#endif
+    for (Index i = 0; i < Most; ++i) below[i] += value < values[i] ? 1 : 0;
+  }
+  float result = -INFINITY;
+  for (Index i = 0; i < Most; ++i) result = greater(result, below[i] <= rank ? values[i] : -INFINITY);
+  return result;
 }
 
 template <class At>

@@ -17,12 +17,14 @@
 #include "kernels/common/operations/fourier_operations.hpp"
 #include "kernels/common/operations/line_operations.hpp"
 #include "kernels/common/operations/mbir_operations.hpp"
+#include "kernels/common/operations/metal_operations.hpp"
 #include "kernels/common/operations/misfit_operations.hpp"
 #include "kernels/common/operations/mlem_operations.hpp"
 #include "kernels/common/operations/phantom_operations.hpp"
 #include "kernels/common/operations/phase_retrieval_operations.hpp"
 #include "kernels/common/operations/rotate_projector_operations.hpp"
 #include "kernels/common/operations/sirt_operations.hpp"
+#include "kernels/common/operations/stripe_fit_operations.hpp"
 #include "kernels/common/operations/stripe_operations.hpp"
 #include "kernels/common/operations/subset_operations.hpp"
 #include "kernels/common/operations/tv_operations.hpp"
@@ -39,9 +41,11 @@ using Operation = std::variant<
     // Phantoms (phantom_operations.hpp)
     ProjectPhantom, SamplePhantom,
     // Flat-field correction (flat_field_operations.hpp)
-    Correct<float>, Correct<std::uint16_t>,
-    // Zinger removal (zinger_operations.hpp)
-    RemoveZingers,
+    Correct<float>, Correct<std::uint16_t>, SubtractBeamModes,
+    // Zingers, spots and defects (zinger_operations.hpp)
+    RemoveZingers, RemoveSpots, FillDefects,
+    // Metal (metal_operations.hpp)
+    MarkTrace,
     // Beam hardening (beam_hardening_operations.hpp)
     Harden,
     // Binning (binning_operations.hpp)
@@ -49,8 +53,11 @@ using Operation = std::variant<
     // Rolled detectors (detector_operations.hpp)
     InterpolateViews,
     // Stripe removal (stripe_operations.hpp)
-    ColumnVariation, MarkDeadColumns, FillDeadColumns, OrderPlanes, AverageQuantiles, FindJumps,
+    ColumnVariation, MarkDeadColumns, FillMarkedColumns, OrderPlanes, AverageViews, FindJumps,
     FindSharedJumps, SumJumps, MoveToMedian, LimitMoves, MapQuantiles,
+    // Fitted stripes (stripe_fit_operations.hpp)
+    FindBends, RankGroups, MeasureScatter, WeighBends, MeasureStripeEnergy, FindFaintStripes, FindObjectBends,
+    GuessStrongStripes, SolveStripes, SubtractStripes,
     // Fourier transforms in two and three dimensions (fourier_operations.hpp)
     TransposePairs,
     // Phase retrieval (phase_retrieval_operations.hpp)

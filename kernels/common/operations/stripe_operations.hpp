@@ -1,5 +1,5 @@
 // The pointwise parts of removing stripes from sinograms, which would become rings in the volume.
-// preprocess/stripe_filter.hpp runs them, and docs/corrections.md describes the method.
+// preprocess/stripe_filter.hpp runs them, and docs/artefacts.md describes the method.
 //
 // When each column's values are sorted along the views, neighbouring columns are nearly alike whatever the
 // object. Each column is therefore reduced to its quantiles, which here are the means of equal shares of its
@@ -23,6 +23,20 @@ struct Sinograms {
   }
 };
 
+/// Where the rotation axis is in each row.
+struct AxisLine {
+  float column;  ///< in row 0; far outside the detector if it is not known
+  float per_row;
+
+  STRATA_PORTABLE float mirror_of(Index row, Index place) const {
+    return 2 * (column + per_row * static_cast<float>(row)) - static_cast<float>(place);
+  }
+  STRATA_PORTABLE bool shows_mirror(Index row, Index place, Index columns) const {
+    const float mirror = mirror_of(row, place);
+    return mirror >= 0 && mirror <= static_cast<float>(columns - 1);
+  }
+};
+
 /// Computes two profiles: the mean magnitudes of the first difference (`changes`) and of the second
 /// difference (`bends`) between consecutive views.
 struct ColumnVariation {
@@ -41,8 +55,14 @@ struct ColumnVariation {
       first += std::abs(change(view));
       second += std::abs(change(view) - change(view - 1));
     }
-    changes[element.offset] = first / static_cast<float>(sinograms.extent.planes);
-    bends[element.offset] = second / static_cast<float>(sinograms.extent.planes);
+    const auto views = static_cast<float>(sinograms.extent.planes);
+    // A dense particle that passes makes two large changes, and no more than four in a turn.
+    constexpr Index kMostByParticle = 4;
+    Index large = 0;
+    for (Index view = 2; view < sinograms.extent.planes && large <= kMostByParticle; ++view)
+      large += std::abs(change(view)) > first / views ? 1 : 0;
+    changes[element.offset] = first / views;
+    bends[element.offset] = large > kMostByParticle ? second / views : 0;
   }
 };
 
@@ -63,18 +83,36 @@ struct MarkDeadColumns {
     const float usual = median_around(element.column, width, columns, at);
     const bool jumps = own > 2 * greater(usual, median_around(element.column, kNear, columns, at)) &&
                        bends[element.offset] > 1.2F * own;
-    bends[element.offset] = usual > kRounding && (own < usual / 10 || jumps) ? 1 : 0;
+    bends[element.offset] =
+        usual > kRounding && (jumps || (own < usual / 10 && is_stuck(element.column, at))) ? 1 : 0;
+  }
+
+ private:
+  /// Air beside the object changes little too, and so does what is round about the axis. But they still have
+  /// the noise of the row's quiet columns, and air has no busy columns on its far side.
+  template <class At>
+  STRATA_PORTABLE bool is_stuck(Index column, At at) const {
+    const auto samples = lesser<Index>(columns, 31);
+    if (at(column) > ranked(samples, samples / 4, [&](Index i) { return at(i * columns / samples); }) / 2)
+      return false;
+    const auto is_busy = [&](Range side) {
+      side = intersection(side, {0, columns});
+      return side.size() < width / 2 ||
+             median_of(side.size(), [&](Index i) { return at(side.first + i); }) > 2 * at(column);
+    };
+    return is_busy({column - width, column}) && is_busy({column + 1, column + 1 + width});
   }
 };
 
-/// Replaces each dead column by interpolating between the nearest good columns.
-struct FillDeadColumns {
+/// Replaces each marked value by interpolating between the nearest others in its row.
+struct FillMarkedColumns {
   Sinograms sinograms;
-  const float* dead;
+  const float* marked;
+  Index view_pitch = 0;  ///< of the marks; 0 if all views have the same
 
   STRATA_PORTABLE void operator()(ElementIndex element) const {
     const Index columns = sinograms.extent.columns;
-    const float* marks = dead + element.row * columns;
+    const float* marks = marked + element.plane * view_pitch + element.row * columns;
     if (marks[element.column] == 0) return;
     Index left = element.column;
     Index right = element.column;
@@ -117,19 +155,18 @@ struct OrderPlanes {
   }
 };
 
-/// Computes the table of quantiles from the sorted columns.
-struct AverageQuantiles {
-  const float* sorted;
-  Extent extent;
-  Index quantiles;
+/// Averages equal shares of the views. Of sorted columns, that gives the table of quantiles.
+struct AverageViews {
+  Sinograms sinograms;
+  Index shares;
   float* table;
 
   STRATA_PORTABLE void operator()(ElementIndex element) const {
-    const Range share{extent.planes * element.plane / quantiles,
-                      extent.planes * (element.plane + 1) / quantiles};
+    const Index views = sinograms.extent.planes;
+    const Range share{views * element.plane / shares, views * (element.plane + 1) / shares};
     float sum = 0;
     for (Index plane = share.first; plane < share.end; ++plane)
-      sum += sorted[extent.offset(plane, element.row, element.column)];
+      sum += sinograms.at(plane, element.row, element.column);
     table[element.offset] = sum / static_cast<float>(share.size());
   }
 };
@@ -168,7 +205,7 @@ struct FindJumps {
 struct FindSharedJumps {
   QuantileTable jumps;
   bool for_large;
-  float axis;  ///< the rotation axis's column; far outside the detector if it is not known
+  AxisLine axis;
   float* profile;
 
   STRATA_PORTABLE void operator()(ElementIndex element) const {
@@ -181,10 +218,22 @@ struct FindSharedJumps {
     float shared = clamped(0.0F, low, high);
     if (for_large && !(high < 2 * low || low > 2 * high)) shared = 0;
     // The jump of column c lies at c - 1/2.
-    const Index mirror = static_cast<Index>(2 * axis) + 1 - element.column;
+    const Index mirror = static_cast<Index>(axis.mirror_of(element.row, 0)) + 1 - element.column;
     const Range across = intersection({mirror, mirror + 2}, {0, jumps.extent.columns});
     for (Index column = across.first; for_large && shared != 0 && column < across.end; ++column) {
       if (const float ratio = -at_rank(quantiles / 2, column) / shared; ratio > 0.5F && ratio < 2) shared = 0;
+    }
+    // The two sides sample an edge at different phases, so its jump may be spread over their neighbours.
+    if (for_large && shared != 0 && !across.empty()) {
+      const auto spread = [&](Range some) {
+        some = intersection(some, {0, jumps.extent.columns});
+        float sum = 0;
+        for (Index column = some.first; column < some.end; ++column) sum += at_rank(quantiles / 2, column);
+        return sum;
+      };
+      const float own = spread({element.column - 1, element.column + 2});
+      const float ratio = -spread({mirror - 1, mirror + 3}) / own;
+      if (own / shared > 0.5F && ratio > 0.5F && ratio < 2) shared = 0;
     }
     profile[element.offset] = shared;
   }
@@ -208,11 +257,17 @@ struct SumJumps {
       lowest = lesser(lowest, table.at(0, element.row, column));
       highest = greater(highest, table.at(table.extent.planes - 1, element.row, column));
     }
+    // Among many strong narrow stripes, a jump must also stand out from theirs.
+    constexpr float kOverUsual = 6;
+    const float* profile = shared + element.row * columns;
+    const auto samples = lesser<Index>(columns, 127);
+    const float usual = median_of(samples, [&](Index i) { return std::abs(profile[i * columns / samples]); });
+    const float least = greater(kLeastJump * (highest - lowest), kOverUsual * usual);
     float* line = jumps + element.offset * columns;
     float sum = 0;
     for (Index column = 0; column < columns; ++column) {
-      const float size = std::abs(shared[element.row * columns + column]);
-      if (size > kLeastJump * (highest - lowest)) sum += clamped(line[column], -3 * size, 3 * size);
+      const float size = std::abs(profile[column]);
+      if (size > least) sum += clamped(line[column], -3 * size, 3 * size);
       line[column] = sum;
     }
   }

@@ -29,6 +29,7 @@ LAYERS = [
     "src/align",
     "src/check",
     "src/solvers",
+    "src/diagnose",
     "src/filters",
     "src/planning",
     "src/options",
