@@ -87,8 +87,9 @@ std::optional<AirColumns> find_air(const Scan& scan, Values values, Range rows) 
   };
   // Where an object passes the edge, that would count as noise.
   profiles.noise = lesser(lesser(noise_at(lit.first), noise_at(lit.end - 2)), noise_of(profiles.cells));
-  const Range air =
-      std::ranges::max({margin_of(profiles, lit, 1), margin_of(profiles, lit, -1)}, {}, &Range::size);
+  const Range first = margin_of(profiles, lit, 1);
+  const Range last = margin_of(profiles, lit, -1);
+  const Range air = last.size() > first.size() ? last : first;
   if (air.empty()) return std::nullopt;
   const std::vector<double> levels = profiles.means_of(air);
   const double spread = (quantile(levels, 0.95) - quantile(levels, 0.05)) / 3.3;

@@ -94,7 +94,8 @@ class ScanPictures {
 
   /// It chooses other rows, and so comes last.
   std::optional<ReportFigure> of_metal(const Metal& metal) {
-    const auto z = static_cast<double>(metal.voxels[metal.voxels.size() / 2].z);
+    const MetalVoxel& middle = metal.voxels[metal.voxels.size() / 2];
+    const auto z = static_cast<double>(middle.z);
     const SinogramSample sample(sampler_, setup_, metal.grid.position({0, 0, z}).z);
     const auto& trial = sample.trial();
     if (!trial) return std::nullopt;
@@ -181,6 +182,7 @@ void write_report(const ScanToVolume& job, VolumeFile& file, const std::vector<d
   session.world().sum_in_place(file.stacks().samples());
   const ScanInput& input = job.input();
   input.stop_reading_ahead();
+  input.allow_for_reading();
   const Stopwatch watch;
   const auto write = [&] {
     ScanPictures pictures(input);

@@ -55,6 +55,9 @@ class ScanInput {
   /// The setup of the same pixels with another geometry or grid. It reads no pixels.
   Setup setup_with(const GeometryConfig& geometry, const GridConfig& grid, Diagnostics& diagnostics) const;
 
+  /// Lets the ranks wait for one that goes through the whole scan.
+  void allow_for_reading() const;
+
   /// For rank 0, to read small parts of used().
   ScanSampler& sampler() const { return tuner_.sampler_for(file_, setup_.selection.pick); }
 

@@ -11,6 +11,7 @@
 #include "kernels/common/operations/binning_operations.hpp"
 #include "kernels/common/operations/cgls_operations.hpp"
 #include "kernels/common/operations/constraint_operations.hpp"
+#include "kernels/common/operations/defect_operations.hpp"
 #include "kernels/common/operations/detector_operations.hpp"
 #include "kernels/common/operations/fbp_operations.hpp"
 #include "kernels/common/operations/flat_field_operations.hpp"
@@ -42,8 +43,10 @@ using Operation = std::variant<
     ProjectPhantom, SamplePhantom,
     // Flat-field correction (flat_field_operations.hpp)
     Correct<float>, Correct<std::uint16_t>, SubtractBeamModes,
-    // Zingers, spots and defects (zinger_operations.hpp)
-    RemoveZingers, RemoveSpots, FillDefects,
+    // Zingers and spots (zinger_operations.hpp)
+    RemoveZingers, RemoveSpots,
+    // Defective pixels (defect_operations.hpp)
+    FillDefects,
     // Metal (metal_operations.hpp)
     MarkTrace,
     // Beam hardening (beam_hardening_operations.hpp)

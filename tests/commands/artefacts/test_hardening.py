@@ -7,7 +7,7 @@ import pytest
 from moving_scans import rms
 from support import error, radii, read, simulate, stored_settings, write_scan
 
-# Each energy's share of the beam, and the attenuation of plastic and of a denser material relative to the last.
+# Each energy's share of the beam, and the materials' attenuations relative to that of the last.
 SHARES = np.array([0.3, 0.3, 0.25, 0.15])
 PLASTIC = np.array([4.2, 2.0, 1.3, 1.0])
 SOFT_PLASTIC = np.array([10, 3.6, 1.6, 1.0])
@@ -20,7 +20,7 @@ PINS = "1 -18 6 0 3.5 3.5 900\n1 20 -4 0 3 3 900\n"
 
 
 def polychromatic(strata, options, materials, photons=1e6, spectrum=slice(None)):
-    """Writes scan.h5 from pairs of a phantom and its attenuations, and returns the options that describe it."""
+    """Writes scan.h5 from pairs of a phantom and its attenuations, and returns the command for it."""
     total = 0
     for phantom, attenuations in materials:
         simulate(strata, options, phantom)

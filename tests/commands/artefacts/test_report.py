@@ -145,7 +145,8 @@ addEventListener("load", () => {
     label: figure.querySelector("output").textContent,
     width: canvas.getBoundingClientRect().width,
     window: [...document.querySelectorAll("#window output")].map(one => parseFloat(one.textContent)),
-    pixels: [...canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data].filter((_, i) => i % 4 == 0),
+    pixels: [...canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data]
+      .filter((_, i) => i % 4 == 0),
   });
   const move = (slider, value) => { slider.value = value; slider.dispatchEvent(new Event("input")); look(); };
   look();
@@ -167,7 +168,8 @@ def test_a_browser_scrolls_through_the_slices_and_changes_the_window(strata, tmp
     Path("visited.html").write_text(
         Path("out.report.html").read_text().replace("</body>", VISITOR + "</body>")
     )
-    flags = f"--headless --no-sandbox --disable-gpu --disable-background-networking --user-data-dir={tmp_path}/profile"
+    flags = "--headless --no-sandbox --disable-gpu --disable-background-networking"
+    flags += f" --user-data-dir={tmp_path}/profile"
     command = [browser, *flags.split(), "--dump-dom", (tmp_path / "visited.html").as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stdout
     seen = json.loads(Page(shown).texts("pre")[0])

@@ -73,6 +73,7 @@ def slabs():
         (SCAN, CONE | {"iterations": 3}),
         (SCAN, CONE | {"algorithm": "tv", "iterations": 2, "view_groups": WORLD.size, "start": "fbp"}),
         (counts, CONE | {"algorithm": "fbp", "flats": np.full(SCAN.shape[1:], 1000), "rings": "all"}),
+        (counts, CONE | {"auto": True, "flats": np.full(SCAN.shape[1:], 1000), "algorithm": "fbp"}),
         (loaded.projections, searched | {"iterations": 2, "memory": "200KiB"}),
         (loaded.projections, searched | {"algorithm": "fbp", "bin": 2, "drop_views": [0, 5]}),
         ("scan.h5", {"algorithm": "fbp", "precision": "full"}),
