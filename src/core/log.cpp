@@ -36,9 +36,12 @@ bool Log::is_on_terminal() const {
 }
 
 void Log::line(const std::string& label, const std::string& text) const {
-  if (!is_enabled()) return;
-  if (transcript_) transcript_->push_back({label, spelled(text)});
-  if (!shows_lines_) return;
+  if (is_enabled() && transcript_) transcript_->push_back({label, spelled(text)});
+  progress(label, text);
+}
+
+void Log::progress(const std::string& label, const std::string& text) const {
+  if (!is_enabled() || !shows_lines_) return;
   const std::string shown = labelled(label, spelled(text));
   if (listener_) return listener_(shown, false);
   std::cout << shown << std::endl;
@@ -75,7 +78,7 @@ void Progress::report(Index iterations_done, double residual) {
   if (redraws_) {
     std::cout << '\r' << labelled("Iteration", text) << "\033[K" << (last ? "\n" : "") << std::flush;
   } else {
-    log_.line("Iteration", text);
+    log_.progress("Iteration", text);
   }
   since_line_ = {};
 }

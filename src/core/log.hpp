@@ -42,6 +42,8 @@ class Log {
   bool is_enabled() const { return spell_ != nullptr; }
   bool is_on_terminal() const;
   void line(const std::string& label, const std::string& text) const;
+  /// A line that is not recorded. A long run has many, and to keep them would break up its free memory.
+  void progress(const std::string& label, const std::string& text) const;
   void warn(const std::string& text) const;
 
  private:

@@ -39,9 +39,11 @@ void mark_from_flat(const Scan& scan, DefectMarks& marks) {
   constexpr Index kBufferBytes = Index{1} << 27;
   constexpr float kLeastLight = 0.15F;
   const Extent extent{1, scan.extent().rows, scan.extent().columns};
-  CorrectedViews flat{extent, mean_frame(*scan.flats.front().frames, {0, extent.rows}, kBufferBytes)};
+  CorrectedViews flat{
+      extent, mean_frame(*scan.flats.front().frames, Reference::flat, {0, extent.rows}, kBufferBytes)};
   if (scan.darks) {
-    std::ranges::transform(flat.values, mean_frame(*scan.darks, {0, extent.rows}, kBufferBytes),
+    std::ranges::transform(flat.values,
+                           mean_frame(*scan.darks, Reference::dark, {0, extent.rows}, kBufferBytes),
                            flat.values.begin(), std::minus());
   }
   for (float& value : flat.values) value = std::isfinite(value) ? value : 0;

@@ -73,7 +73,9 @@ ScanSampler::ScanSampler(Scan scan)
   const Extent frame{1, extent().rows, extent().columns};
   if (bytes_of<float>(frame.size()) * count_of(scan_.flats) > kMostKeptBytes) return;
   scan_.for_each_reference([&](Frames& frames) {
-    const auto& mean = references_.emplace_back(mean_frame(*frames, {0, frame.rows}, kSampleBufferBytes));
+    const Reference kind = &frames == &scan_.darks ? Reference::dark : Reference::flat;
+    const auto& mean =
+        references_.emplace_back(mean_frame(*frames, kind, {0, frame.rows}, kSampleBufferBytes));
     frames = array_frames(frames->label, {mean.data(), frame}, *backend_);
   });
 }

@@ -116,7 +116,7 @@ class Reconstruction {
     if (block.size() == slices) return;
     const double remaining =
         seconds * static_cast<double>(slices - block.end) / static_cast<double>(block.end - first);
-    job_.session().log().line(
+    job_.session().log().progress(
         "Slices", fmt::format("{}/{}  {} remaining", block.end, slices, format_duration(remaining)));
   }
 

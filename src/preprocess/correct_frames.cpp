@@ -179,14 +179,14 @@ class FrameCorrector {
   void load_references(const Stretch& stretch) {
     if (corrections_.values == Values::line_integrals) return;
     const bool counts = corrections_.values == Values::counts;
-    const auto mean_or = [&](const Frames& frames, double fallback) {
-      return counts && frames ? mean_frame(*frames, all_rows_, block_bytes())
+    const auto mean_or = [&](const Frames& frames, Reference kind, double fallback) {
+      return counts && frames ? mean_frame(*frames, kind, all_rows_, block_bytes())
                               : std::vector(all_rows_.size() * file_.columns, static_cast<float>(fallback));
     };
-    const std::vector<float> dark = mean_or(scan_.darks, 0);
+    const std::vector<float> dark = mean_or(scan_.darks, Reference::dark, 0);
     const auto open_beam = [&](Index group) {
       std::vector<float> open = mean_or(scan_.flats.empty() ? nullptr : scan_.flats[group].frames,
-                                        counts ? scan_.open_beam.value_or(1) : 1);
+                                        Reference::flat, counts ? scan_.open_beam.value_or(1) : 1);
       std::ranges::transform(open, dark, open.begin(), std::minus());
       return Buffer<float>(backend_, open);
     };

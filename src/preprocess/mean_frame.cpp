@@ -23,6 +23,7 @@ struct PixelRun {
   Index frames;
   Index pixels;  ///< under twice kNoisePixels
   bool is_whole_numbers;
+  Reference kind;
 
   void add_to(double* sums, float* counts) const {
     RunValues lows{};
@@ -37,10 +38,14 @@ struct PixelRun {
     const float usual =
         (2 + 16 / static_cast<float>(frames)) * greater(middle_of(ranges), is_whole_numbers ? 1.F : 0.F);
     const float level = greater(middle_of(lows), usual);
+    // Some pixels of a camera flicker in the dark by tens of counts, as they do in the views too.
+    constexpr float kMostFlicker = 256;
+    const float least = kind == Reference::dark ? lesser(2 * level, kMostFlicker) : 0;
     for (Index pixel = 0; pixel < pixels; ++pixel) {
       // A brighter pixel has more noise, as at the edge of the beam.
       const float most = lows[pixel] > level && level > 0 ? usual * lows[pixel] / level : usual;
-      if (ranges[pixel] > most) take_back_outliers(pixel, most / 2, sums[pixel], counts[pixel]);
+      if (ranges[pixel] > greater(most, least))
+        take_back_outliers(pixel, most / 2, sums[pixel], counts[pixel]);
     }
   }
 
@@ -100,7 +105,7 @@ struct PixelRun {
 };
 
 template <class Sample>
-std::vector<float> mean_frame_of(const FrameStack& frames, Range rows, Index most_bytes) {
+std::vector<float> mean_frame_of(const FrameStack& frames, Reference kind, Range rows, Index most_bytes) {
   const Extent extent{frames.extent.planes, rows.size(), frames.extent.columns};
   const Extent block = block_extent(frames, extent, 1, most_bytes);
   const Index groups = divide_up(extent.planes, kGroupFrames);
@@ -124,8 +129,11 @@ std::vector<float> mean_frame_of(const FrameStack& frames, Range rows, Index mos
             even_share({0, extent.columns}, runs, run % runs).shifted(run / runs * extent.columns);
         for (Index group = some_groups.first; group < some_groups.end; ++group) {
           const PixelRun<Sample> part{&samples[(frames_of(group).first - planes.first) * pixels + own.first],
-                                      pixels, frames_of(group).size(), own.size(),
-                                      frames.type.kind != SampleKind::floating};
+                                      pixels,
+                                      frames_of(group).size(),
+                                      own.size(),
+                                      frames.type.kind != SampleKind::floating,
+                                      kind};
           part.add_to(&sums[first_pixel + own.first], &means[first_pixel + own.first]);
         }
       };
@@ -142,7 +150,7 @@ std::vector<float> mean_frame_of(const FrameStack& frames, Range rows, Index mos
 
 }  // namespace
 
-std::vector<float> mean_frame(const FrameStack& frames, Range rows, Index most_bytes) {
+std::vector<float> mean_frame(const FrameStack& frames, Reference kind, Range rows, Index most_bytes) {
   if (frames.extent.planes == 1) {
     std::vector<float> values(rows.size() * frames.extent.columns);
     frames.read({0, 1}, rows, values.data());
@@ -150,8 +158,9 @@ std::vector<float> mean_frame(const FrameStack& frames, Range rows, Index most_b
         values, [](float value) { return std::isinf(value); }, NAN);
     return values;
   }
-  return with_sample_type(
-      frames.type, [&](auto sample) { return mean_frame_of<decltype(sample)>(frames, rows, most_bytes); });
+  return with_sample_type(frames.type, [&](auto sample) {
+    return mean_frame_of<decltype(sample)>(frames, kind, rows, most_bytes);
+  });
 }
 
 }  // namespace strata::internal

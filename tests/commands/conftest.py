@@ -9,13 +9,16 @@ from pathlib import Path
 import pytest
 from support import PROGRAM, ROOT, Strata
 
-sys.path.append(str(ROOT / "benchmarks"))  # for moving_scans
+sys.path.append(str(ROOT / "benchmarks"))  # for moving_scans and striped_scans
 
 # Several tests run at once, and would take each other's cores. clusters/test_threads.py tests the threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # These run only with STRATA_TEST_LONG. An entry is a file, or one function of it.
 LONG_TESTS = {
+    "artefacts/test_auto.py::test_a_helix_without_a_centre_is_calibrated",
+    "artefacts/test_auto.py::test_jitter_stripes_and_zingers_together",
+    "artefacts/test_auto.py::test_real_scans_get_what_they_need",
     "clusters/test_checkpoints.py::test_twenty_kills_at_random_moments",
     "clusters/test_ranks.py::test_a_stuck_rank_ends_the_job_with_a_message",
     "clusters/test_ranks.py::test_every_process_grid_gives_the_one_rank_volume",

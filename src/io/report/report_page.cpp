@@ -194,7 +194,7 @@ std::string report_page(const ReportContents& contents) {
   if (!contents.residual_plot.empty()) body += "<h2>Residuals</h2>\n" + contents.residual_plot;
   body += table_of("Times", contents.log, [&](const std::string& label) { return times.contains(label); });
   body += table_of("Run", contents.log, [&](const std::string& label) {
-    return !choices.contains(label) && !times.contains(label) && label != "Iteration" && label != "Slices";
+    return !choices.contains(label) && !times.contains(label);
   });
   body += fmt::format("<h2>Deck</h2>\n<p>These settings repeat the run.</p>\n<pre id=\"deck\">{}</pre>\n",
                       html_text(contents.deck));
