@@ -74,7 +74,7 @@ void join_series(Session& session, const Config& batch, const std::vector<Member
   RunOutputs outputs(session, batch, ResultKind::volume);
   outputs.trace.reset();
   outputs.page = outputs.shifts = outputs.shifts_plot = outputs.comparison = std::nullopt;
-  session.allow_waits_of(1e-6 * static_cast<double>(all.size()));
+  session.allow_pass_over(all);
   VolumeExport file(outputs, batch, all, deck_bytes / bytes_of<double>(1),
                     {.may_be_surveyed = true, .steps = count_of(members)});
   if (file.wants_survey())

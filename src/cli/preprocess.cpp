@@ -58,7 +58,6 @@ ResolvedGeometry stored_geometry(const Setup& setup) {
 
 void write_corrected_scan(RunOutputs& outputs, const Config& request) {
   constexpr Index kLargestPart = Index{1} << 28;
-  constexpr double kSlowestPixels = 1e6;  // per second
   Session& session = outputs.session();
   const Communicator& world = session.world();
   Diagnostics diagnostics;
@@ -73,7 +72,7 @@ void write_corrected_scan(RunOutputs& outputs, const Config& request) {
   const Index least_part = bytes_of<float>(scan.size() / (by_rows ? scan.rows : scan.planes));
   session.require_memory(2 * least_part + setup.loading_bytes);
   const Index part_bytes = lesser(kLargestPart, machine_of(session.hardware(), request.run).memory / 4);
-  session.allow_waits_of(static_cast<double>(input.used().extent().size()) / kSlowestPixels);
+  session.allow_pass_over(input.used().extent());
 
   const Config& settings = input.settings();
   std::optional<SharedOutput> scan_file;

@@ -179,7 +179,7 @@ ExitStatus run_stitch(const Communicator& world, const Config& request) {
   file.open(settings, extent, 3 * count_of(steps),
             {.queue_bytes = lesser(session.hardware().host_memory / 8, Index{1} << 30)});
   file.begin_slices(extent.planes);
-  session.allow_waits_of(1e-6 * static_cast<double>(extent.size()));
+  session.allow_pass_over(extent);
   world.collective_try([&] {
     StepBlender blender(steps, extent);
     std::vector<float> slice(extent.plane_size());

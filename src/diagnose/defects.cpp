@@ -180,8 +180,7 @@ std::shared_ptr<const DefectMap> defect_map_of(DefectMarks marks, Index columns)
   if (depth > kDeepest) {
     throw InputError(
         "some <<defects>> have no good pixel within {}, and cannot be filled. Crop them away with <<rows>> "
-        "or "
-        "<<columns>>",
+        "or <<columns>>",
         kDeepest);
   }
   // This reaches across a patch from either of its sides.

@@ -11,7 +11,6 @@ namespace strata::internal {
 std::optional<TrialSlice> TrialSlice::at_row(const ScanGeometry& geometry, Sampling binning, Index row) try {
   constexpr Index kWidest = 448;
   constexpr Index kMostRows = 48;
-  constexpr double kLeastFadedOffset = 0.02;
   if (upright_detector(geometry) || rotation_axis(geometry).direction != kAxisZ) return std::nullopt;
   const Detector detector = geometry.detector;
   const Index factor = divide_up(detector.columns, kWidest);
@@ -25,7 +24,7 @@ std::optional<TrialSlice> TrialSlice::at_row(const ScanGeometry& geometry, Sampl
   trial.grid_.nz = 1;
   trial.grid_.origin.z = point_seen(cropped(trial.geometry_, {own_row, own_row + 1}, {0, coarse.columns})).z;
   Diagnostics unheard;
-  trial.filter_ = {fbp_weights(trial.geometry_, trial.grid_, kLeastFadedOffset, unheard)};
+  trial.filter_ = {fbp_weights(trial.geometry_, trial.grid_, kLeastFilteredOffset, unheard)};
   trial.rows_ = shadow_rows(pixel_maps(trial.geometry_, trial.grid_), coarse, trial.grid_, {0, 1});
   if (trial.rows_.empty() || trial.rows_.size() > kMostRows ||
       greater(trial.grid_.nx, trial.grid_.ny) > 4 * kWidest)

@@ -44,7 +44,7 @@ FoundAxis shared_axis(Session& session, const Scan& file, Values values, const S
   const Communicator& world = session.world();
   const Scan used = picked(unshifted(file, setup.poses), setup.selection.pick);
   FoundAxis found;
-  if (!is_quick) session.allow_waits_of(1e-6 * static_cast<double>(used.extent().size()));
+  if (!is_quick) session.allow_pass_over(used.extent());
   world.on_rank_zero([&] {
     session.profile().measure(Phase::read,
                               [&] { found = axis_in(used, values, setup, session.run_config(), is_quick); });

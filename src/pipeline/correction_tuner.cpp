@@ -93,7 +93,6 @@ void CorrectionTuner::measure_frames(const Scan& file, const Setup& setup, doubl
 }
 
 void CorrectionTuner::measure_beam_modes(const Scan& file, const Setup& setup, Config& settings) {
-  constexpr double kSlowestPixels = 1e6;  // per second
   const Communicator& world = session_.world();
   const Tunable<Index> stated = settings.corrections.dynamic_flats;
   BeamModes modes;
@@ -119,7 +118,7 @@ void CorrectionTuner::measure_beam_modes(const Scan& file, const Setup& setup, C
   const Index views = count_of(pick.frames);
   modes = {{shape[0], shape[1], shape[2]},       shape[3],          std::move(modes.images),
            std::vector<float>(views * shape[0]), pick.rows.front(), pick.columns.first};
-  session_.allow_waits_of(static_cast<double>(file.extent().size()) / kSlowestPixels);
+  session_.allow_pass_over(file.extent());
   world.collective_try([&] {
     session_.profile().measure(Phase::correct, [&] {
       fit_beam_weights(ScanSampler(used_views_of(file, setup)),

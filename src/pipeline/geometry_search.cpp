@@ -188,7 +188,6 @@ void check_alignable(const AlignConfig& config, const Setup& setup) {
 
 Alignment search_geometry(Session& session, const AlignConfig& config, const ScanToAlign& scan,
                           Diagnostics& diagnostics) {
-  constexpr double kSlowestPixels = 1e6;  // per second
   const Communicator& world = session.world();
   Backend& backend = session.backend();
   const TransportKind kind = session.choose_transport();
@@ -197,7 +196,7 @@ Alignment search_geometry(Session& session, const AlignConfig& config, const Sca
   Hardware hardware = session.hardware();
   if (transport && kind == TransportKind::nccl) hardware = with_room_for_nccl(hardware);
   const Index memory = machine_of(hardware, session.run_config()).memory;
-  session.allow_waits_of(static_cast<double>(scan.used.extent().size()) / kSlowestPixels);
+  session.allow_pass_over(scan.used.extent());
   const GeometrySearch search{
       .stated = trial_of(scan.stated, scan.file),
       .nominal = trial_of(scan.nominal, scan.file),

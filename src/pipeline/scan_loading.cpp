@@ -8,10 +8,7 @@
 
 namespace strata::internal {
 
-void ScanInput::allow_for_reading() const {
-  constexpr double kSlowestPixels = 1e6;  // per second
-  session_.allow_waits_of(static_cast<double>(file_.extent().size()) / kSlowestPixels);
-}
+void ScanInput::allow_for_reading() const { session_.allow_pass_over(file_.extent()); }
 
 void ScanInput::measure_loading(const std::function<void()>& work) const {
   const double before = *seconds_reading_;

@@ -57,7 +57,7 @@ Sequel SelfChecker::survey(Range rows, bool wants_all) {
   const Communicator& world = session_.world();
   const Scan& scan = subject_.scan;
   const Survey plan = plan_survey(scan, rows, subject_.values, wants_all);
-  if (wants_all) session_.allow_waits_of(1e-6 * static_cast<double>(scan.extent().size()));
+  if (wants_all) session_.allow_pass_over(scan.extent());
   findings_ = {findings_.may_mend};
   ScanThumbnails raw;
   Sequel sequel = Sequel::nothing;

@@ -168,6 +168,11 @@ void Session::allow_waits_of(double seconds) const {
   set_peer_deadline(peer_timeout_.value_or(kLeastDeadline + seconds));
 }
 
+void Session::allow_pass_over(Extent pixels) const {
+  constexpr double kSlowestPixels = 1e6;  // per second
+  allow_waits_of(static_cast<double>(pixels.size()) / kSlowestPixels);
+}
+
 void Session::require_memory(Index bytes) const {
   const Communicator sharers = memory_sharers();
   const Index needed = sharers.sum(bytes);

@@ -67,6 +67,8 @@ class Session {
 
   /// Adds `seconds` to the default time for which a rank may wait for another.
   void allow_waits_of(double seconds) const;
+  /// Allows waits as long as one rank may need to read and correct all of `pixels`.
+  void allow_pass_over(Extent pixels) const;
 
   /// Refuses the job unless every rank can have its `bytes` of compute memory.
   void require_memory(Index bytes) const;

@@ -202,9 +202,6 @@ SolverConfig with_filter_defaults(SolverConfig solver) {
 
 RowFilterSettings row_filter_of(const SolverConfig& solver, const ScanGeometry& geometry, const Grid& grid,
                                 Diagnostics& diagnostics) {
-  // This threshold is lower than an iterative solver's, because filtered back-projection is wrong wherever
-  // only one side of the detector sees the object.
-  constexpr double kLeastFilteredOffset = 0.02;
   RowFilterSettings settings{
       fbp_weights(geometry, grid, least_offset(solver, kLeastFilteredOffset), diagnostics),
       solver.filter.value(), solver.edges == RowEdges::extend};
@@ -263,8 +260,7 @@ std::optional<std::string> advice_on_method(const Method& method, double iterati
   if (!method.settings.has_default_algorithm || seconds <= kPatience) return std::nullopt;
   return format_message(
       "this should take {}; <<auto>> chooses a method to suit the scan, and <<algorithm=fbp>> is far quicker "
-      "for a "
-      "complete one",
+      "for a complete one",
       format_duration(seconds));
 }
 

@@ -18,6 +18,10 @@ struct FbpWeights {
   Redundancy redundancy;
 };
 
+/// The usual `least_offset` of fbp_weights(). It is lower than an iterative solver's threshold, because
+/// filtered back-projection is wrong wherever only one side of the detector sees the object.
+constexpr double kLeastFilteredOffset = 0.02;
+
 /// The axis may lie any way in space, but must run across the detector's rows (see upright_detector()).
 /// Throws an InputError for an orbit that filtered back-projection cannot invert. A full turn gets
 /// offset-axis weights if the axis is further from the detector's middle than `least_offset` times the width.
