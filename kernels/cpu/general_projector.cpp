@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/common/projectors/dense_view_store.hpp"
 #include "kernels/cpu/bordered_images.hpp"
 
 namespace strata::internal {
@@ -84,27 +85,18 @@ void add_stack(const ImageStack& stack, const PixelMap<float>* maps, Index first
   });
 }
 
-class HostViewStore final : public ViewStore {
+class HostViewStore final : public DenseViewStore {
  public:
   HostViewStore(Backend& backend, Extent scan)
-      : backend_(backend),
-        shape_(view_stack(scan)),
-        views_(backend, scan.size()),
-        staged_(backend, layers_per_batch(shape_) * BorderedImages::floats_per_image(shape_)) {}
+      : DenseViewStore(backend, scan),
+        staged_(backend, layers_per_batch(stack()) * BorderedImages::floats_per_image(stack())) {}
 
-  void put(Range views, const float* values) override {
-    backend_.copy(views_.data() + views.first * shape_.layer_stride, values,
-                  views.size() * shape_.layer_stride);
-  }
   void back(const std::vector<PixelMap<float>>& maps, Index first_plane, Extent extent,
             float* volume) override {
-    add_stack({shape_, views_.data()}, maps.data(), first_plane, extent, volume, {}, staged_.data());
+    add_stack(stack(), maps.data(), first_plane, extent, volume, {}, staged_.data());
   }
 
  private:
-  Backend& backend_;
-  StackShape shape_;
-  Buffer<float> views_;
   Buffer<float> staged_;
 };
 

@@ -1,7 +1,7 @@
 // Implements the Kokkos back end's projectors for any geometry, and its store of views.
 #include <algorithm>
 
-#include "kernels/common/backend/view_store.hpp"
+#include "kernels/common/projectors/dense_view_store.hpp"
 #include "kernels/kokkos/kokkos_projectors.hpp"
 
 namespace strata::internal {
@@ -20,30 +20,37 @@ Index staged_quads(const TileLimits& limits) {
   });
 }
 
-class KokkosViewStore final : public ViewStore {
+/// The transpose stages plain floats, of which four times as many fit. Beyond 64 views, the rows that they
+/// share with a few slices would not stay in the cache.
+Index weighted_views_per_batch(const StackShape& views) {
+  return lesser<Index>(lesser(4 * quad_layers_per_batch(views), views.layers.size()), 64);
+}
+
+Index weighted_floats(const TileLimits& limits) {
+  const StackShape views = view_stack(limits);
+  return weighted_views_per_batch(views) * views.layer_stride;
+}
+
+/// For the views of each driving axis.
+std::array<bool, 3> axes_with_upright_rays(const Subproblem& part) {
+  std::array upright{true, true, true};
+  for (const RayMap<float>& map : part.ray_maps()) upright.at(map.axis) &= is_upright(map);
+  return upright;
+}
+
+class KokkosViewStore final : public DenseViewStore {
  public:
   KokkosViewStore(KokkosBackend& backend, Extent scan)
-      : backend_(backend),
-        shape_(view_stack(scan)),
-        views_(backend, scan.size()),
-        maps_(backend, scan.planes) {}
-
-  void put(Range views, const float* values) override {
-    backend_.copy(views_.data() + views.first * shape_.layer_stride, values,
-                  views.size() * shape_.layer_stride);
-  }
+      : DenseViewStore(backend, scan), backend_(backend), maps_(backend, scan.planes) {}
 
   void back(const std::vector<PixelMap<float>>& maps, Index first_plane, Extent extent,
             float* volume) override {
     backend_.copy(maps_.data(), maps.data(), maps_.size());
-    backend_.run_kernel(SumOverStoredViews{{shape_, views_.data()}, maps_.data(), first_plane, volume},
-                        extent);
+    backend_.run_kernel(SumOverStoredViews{stack(), maps_.data(), first_plane, volume}, extent);
   }
 
  private:
   KokkosBackend& backend_;
-  StackShape shape_;
-  Buffer<float> views_;
   Buffer<PixelMap<float>> maps_;
 };
 
@@ -58,20 +65,16 @@ KokkosGeneralProjector::KokkosGeneralProjector(KokkosBackend& backend, const Sub
                                                const Tiling& tiling)
     : backend_(backend),
       limits_(limits_of(part, tiling)),
+      has_upright_rays_(axes_with_upright_rays(part)),
+      ray_maps_(backend, part.ray_maps()),
       views_by_axis_(part, tiling.forward,
                      [&](const Subproblem& some) {
                        const auto of = [&](int axis) { return Buffer(backend, some.views_driven_by(axis)); };
                        return std::array{of(0), of(1), of(2)};
                      }),
       staged_(backend, staged_quads(limits_)) {
-  const std::vector<RayMap<float>> rays = part.ray_maps();
   const std::vector<PixelMap<float>> pixels = part.pixel_maps();
-  for (int axis = 0; axis < 3; ++axis) {
-    has_upright_rays_.at(axis) =
-        std::ranges::all_of(rays, [&](const auto& map) { return map.axis != axis || is_upright(map); });
-  }
   has_upright_pixels_ = std::ranges::all_of(pixels, [](const auto& map) { return is_upright(map); });
-  ray_maps_ = {backend, rays};
   pixel_maps_ = {backend, pixels};
 }
 
@@ -120,25 +123,39 @@ void KokkosGeneralProjector::back(const Tile& tile, const float* scan, float* vo
   });
 }
 
+Index KokkosTranspose::workspace_bytes(const TileLimits& limits) {
+  return bytes_of<DrivenView>(limits.views) + bytes_of<float>(weighted_floats(limits));
+}
+
 KokkosTranspose::KokkosTranspose(KokkosBackend& backend, const Subproblem& part, const Tiling& tiling)
     : backend_(backend),
       limits_(limits_of(part, tiling)),
-      views_(part, tiling.back, [&](const Subproblem& some) {
-        const auto of = [&](int axis) { return Buffer(backend, driven_views(some, axis)); };
-        return std::array{of(0), of(1), of(2)};
-      }) {}
+      has_upright_rays_(axes_with_upright_rays(part)),
+      views_(part, tiling.back,
+             [&](const Subproblem& some) {
+               const auto of = [&](int axis) { return Buffer(backend, driven_views(some, axis)); };
+               return std::array{of(0), of(1), of(2)};
+             }),
+      weighted_(backend, weighted_floats(limits_)) {}
 
 void KokkosTranspose::back(const Tile& tile, const float* scan, float* volume, const VoxelWeights& weights) {
-  constexpr Index kViewsAtOnce = 64;  // the rows that they share with a few slices then stay in the cache
   const ImageStack stack{view_stack(tile, limits_.columns), scan};
+  const Index views_at_once = weighted_views_per_batch(view_stack(limits_));
   for (int axis = 0; axis < 3; ++axis) {
     const Buffer<DrivenView>& views = views_.of(tile).at(axis);
     const PlanePatch whole = planes_of(limits_.grid, tile.slab, axis);
     const PlaneOutput output{volume_output(volume, tile.volume_extent(limits_.grid), weights),
                              tile.slab.first, axis};
-    for_each_piece({0, views.size()}, kViewsAtOnce, [&](Range some) {
-      backend_.run_kernel(SumCrossingRays{stack, views.data() + some.first, static_cast<int>(some.size()),
-                                          whole, static_cast<float>(limits_.grid.voxel), output},
+    for_each_piece({0, views.size()}, views_at_once, [&](Range some) {
+      const DrivenView* batch = views.data() + some.first;
+      backend_.run_kernel(WeighByStep{stack, batch, weighted_.data()},
+                          {some.size(), tile.rows.size(), limits_.columns});
+      const CrossingSums sums{stack, weighted_.data(),
+                              batch, static_cast<int>(some.size()),
+                              whole, static_cast<float>(limits_.grid.voxel),
+                              output};
+      backend_.run_kernel(has_upright_rays_.at(axis) ? Kernel(SumCrossingRays<true>{sums})
+                                                     : Kernel(SumCrossingRays<false>{sums}),
                           {divide_up(whole.b.size(), kZRun), whole.planes.size(), whole.a.size()});
     });
   }

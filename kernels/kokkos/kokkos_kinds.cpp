@@ -9,7 +9,7 @@ std::vector<ProjectorKind> kokkos_projector_kinds(KokkosBackend* backend) {
   const double scale = backend != nullptr && backend->computes_on_host() ? 2e-4 : 1;
   const KernelSpeed slicewise{2.2e12 * scale, 2.5e12 * scale, 0, {kSlicewiseRun, kSlicewiseRun}};
   const KernelSpeed general{0.85e12 * scale, 0.7e12 * scale, 4, {kZRun, kZRun}};
-  const KernelSpeed matched{general.forward, 0.13e12 * scale, 4, general.steps};
+  const KernelSpeed matched{general.forward, 0.2e12 * scale, 4, general.steps};
   constexpr Index kBatch = Index{2} * kKokkosPairs;
   const KernelSpeed fourier{INFINITY, INFINITY, 0, {kBatch, kBatch}, 80e-12 / scale, 80e-12 / scale};
   return with_rotate_kinds({projector_kind<KokkosSlicewiseProjector<ProjectorModel::fast>>(

@@ -26,7 +26,7 @@ class KokkosGeneralProjector final : public Projector {
 
   KokkosBackend& backend_;
   TileLimits limits_;
-  std::array<bool, 3> has_upright_rays_{};  ///< for the views of each driving axis
+  std::array<bool, 3> has_upright_rays_;  ///< for the views of each driving axis
   bool has_upright_pixels_ = false;
   Buffer<RayMap<float>> ray_maps_;
   Buffer<PixelMap<float>> pixel_maps_;
@@ -37,7 +37,7 @@ class KokkosGeneralProjector final : public Projector {
 /// The back-projection of kokkos-matched.
 class KokkosTranspose {
  public:
-  static Index workspace_bytes(const TileLimits& limits) { return bytes_of<DrivenView>(limits.views); }
+  static Index workspace_bytes(const TileLimits& limits);
   KokkosTranspose(KokkosBackend& backend, const Subproblem& part, const Tiling& tiling);
 
   void back(const Tile& tile, const float* scan, float* volume, const VoxelWeights& weights);
@@ -45,7 +45,9 @@ class KokkosTranspose {
  private:
   KokkosBackend& backend_;
   TileLimits limits_;
+  std::array<bool, 3> has_upright_rays_;  ///< for the views of each driving axis
   ByViews<std::array<Buffer<DrivenView>, 3>> views_;
+  Buffer<float> weighted_;
 };
 
 /// `Model` for a parallel beam whose rotation axis is z (kokkos-slicewise and kokkos-slicewise-matched).

@@ -85,8 +85,7 @@ StartedBackend start_backend(const Communicator& world, int rank_on_node, Backen
     } else if (gpu && wanted == BackendChoice::kokkos) {
       throw InputError(
           "the call is on GPU {}, and this build's Kokkos computes on the host. Leave out the device, and "
-          "give "
-          "arrays on the host",
+          "give arrays on the host",
           *gpu);
     }
     construct(started);

@@ -182,6 +182,17 @@ TEST_P(Projectors, MatchTheReferenceForExtremeVoxelSizes) {
   }
 }
 
+TEST_P(Projectors, MatchTheReferenceWithRowsThatRunDownwards) {
+  // Two rows are fewer than the larger voxel covers.
+  for (const Index rows : {2, 17}) {
+    for (const double voxel : {0.6, 2.3}) {
+      Subproblem part = whole_problem(cone_orbit({31, rows}, 14, 90), {15, 13, 11, voxel, {}});
+      for (View& view : part.geometry.views) view.v = -1 * view.v;
+      expect_reference(part, 0, 2);
+    }
+  }
+}
+
 TEST_P(Projectors, MatchTheReferenceWithTheSourceCloseToTheGrid) {
   for (const double sod : {19.9, 30.}) {
     Orbit orbit = cone_orbit({25, 17}, 16, sod);

@@ -16,6 +16,8 @@ struct PerThread {
   T at[Count];  // NOLINT(modernize-avoid-c-arrays): std::array is host-only
 };
 
+// The upright kernels leave these terms out, so they must be exactly 0.
+
 /// Whether the rays through one detector column stay above one another.
 inline bool is_upright(const RayMap<float>& map) {
   return map.a.along_row == 0 && map.a_slope.along_row == 0 && map.advance.along_row == 0;

@@ -53,7 +53,7 @@ using Kernel = std::variant<CopyRuns, Convolve,
                             // kokkos-slicewise (slicewise_sums.hpp)
                             StageLines, SumOverLines<false>, SumOverLines<true>,
                             // kokkos-matched (transpose_sums.hpp)
-                            SumCrossingRays,
+                            WeighByStep, SumCrossingRays<false>, SumCrossingRays<true>,
                             // kokkos-fourier (fourier_steps.hpp)
                             LoadRows, StoreRows, MoveColumns, MoveSpectra, FourierPass<-1>, FourierPass<1>,
                             GatherSamples, SpreadSamples<1>, SpreadSamples<kKokkosPairs>>;

@@ -8,7 +8,10 @@ namespace {
 /// kernels from more threads.
 template <class Functor>
 constexpr int kResidentTeams =
-    std::is_base_of_v<RaySums, Functor> || std::is_same_v<Functor, SumOverViews<true>> ? 2 : 4;
+    std::is_base_of_v<RaySums, Functor> || std::is_same_v<Functor, SumOverViews<true>> ||
+            std::is_same_v<Functor, SumCrossingRays<true>>
+        ? 2
+        : 4;
 
 }  // namespace
 
