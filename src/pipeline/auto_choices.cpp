@@ -42,7 +42,7 @@ std::optional<std::string> flaw_of_geometry(const Setup& setup, Config settings)
     return "filtered back-projection cannot invert this geometry";
   }
   if (helix_of(setup.geometry()) && !found.warnings.empty())
-    return "the helix does not complete the whole grid for filtered back-projection";
+    return "the helix has a gap, or does not complete the whole grid for filtered back-projection";
   if (!has_level_rays(setup.geometry()))
     return "rays that are tilted against the axis leave directions unmeasured";
   found = {};
