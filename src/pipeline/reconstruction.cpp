@@ -61,7 +61,7 @@ class Reconstruction {
               start_.emplace(method, setup, resolved.run);
               return method;
             },
-            may_add_slices) {}
+            may_add_slices ? TallObject::add_slices : TallObject::warn) {}
 
   ScanToVolume& job() { return job_; }
   const std::optional<StoredVolume>& given_start() const { return start_.value().given(); }

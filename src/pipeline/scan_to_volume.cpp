@@ -3,29 +3,30 @@
 #include "io/layout.hpp"
 #include "pipeline/metal_search.hpp"
 #include "pipeline/support_mask.hpp"
-#include "pipeline/tall_object.hpp"
 #include "setup/describe.hpp"
 
 namespace strata::internal {
 
 ScanToVolume::ScanToVolume(Session& session, PlanCache& plans, const Config& request,
                            UnknownAxis unknown_axis, Diagnostics diagnostics, VolumeTarget& target,
-                           const ChooseMethod& choose, bool may_add_slices)
+                           const ChooseMethod& choose, TallObject tall_object)
     : diagnostics_(std::move(diagnostics)),
       session_(session),
       target_(target),
       input_(session, request, unknown_axis, diagnostics_, [&] { target.claim(); }),
       settings_(input_.settings()) {
   Setup solvable = setup();
+  const bool minds_height = tall_object != TallObject::ignore && settings_.solver.algorithm != Algorithm::fbp;
   // A padding decides what is solved for.
-  if (may_add_slices && settings_.solver.algorithm != Algorithm::fbp && !settings_.solver.pad)
-    solvable.taller_grid = grid_for_tall_object(session, input_, diagnostics_);
+  const bool may_add_slices = minds_height && tall_object == TallObject::add_slices && !settings_.solver.pad;
+  if (may_add_slices) solvable.taller_grid = grid_for_tall_object(session, input_, diagnostics_);
   // A stated size adds no slices, so the settings that repeat this run must not state one.
   if (solvable.taller_grid) settings_.grid.size.reset();
   session.world().collective_try([&] {
     method_ = choose(input_.settings(), solvable, diagnostics_);
     if (const auto& support = settings_.solver.support) support_ = open_support(*support, setup().whole_grid);
   });
+  if (minds_height && !may_add_slices) warn_of_grazing_rays(session, input_, method_.problem, diagnostics_);
   settings_.solver = method_.settings;
   target.claim();
   if (settings_.corrections.metal.is_wanted()) {

@@ -7,6 +7,7 @@
 #include "output/volume_target.hpp"
 #include "pipeline/scan_input.hpp"
 #include "pipeline/solve.hpp"
+#include "pipeline/tall_object.hpp"
 
 namespace strata::internal {
 
@@ -17,11 +18,11 @@ class ScanToVolume {
   using ChooseMethod = std::function<Method(const Config& settings, const Setup&, Diagnostics&)>;
 
   /// Finds the axis if need be, and makes every check that needs no further pixels. It keeps references to
-  /// `session`, `target` and the plan that `plans` gives it. With `may_add_slices`, it looks for an object
-  /// that reaches beyond the grid along z, and gives `choose` a setup with a taller grid for it.
+  /// `session`, `target` and the plan that `plans` gives it. If it adds slices for a tall object, it gives
+  /// `choose` a setup with a taller grid.
   ScanToVolume(Session& session, PlanCache& plans, const Config& request, UnknownAxis unknown_axis,
                Diagnostics diagnostics, VolumeTarget& target, const ChooseMethod& choose,
-               bool may_add_slices = false);
+               TallObject tall_object = TallObject::ignore);
 
   Session& session() const { return session_; }
   JobPlan& plan() const { return *plan_; }

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "geometry/default_grid.hpp"
 #include "geometry/orientation.hpp"
+#include "geometry/subproblem.hpp"
 #include "geometry/validate.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "pipeline/corrected_views.hpp"
@@ -19,17 +20,31 @@ constexpr Index kBinnedWidth = 16;  // pixels across the axis, which averages th
 /// An end is passed if its pixels show this share of the scan's highest line integral.
 constexpr double kLeastSignal = 0.1;
 
-bool is_level_cone(const ScanGeometry& geometry) {
-  return geometry.beam == Beam::cone &&
-         std::ranges::all_of(geometry.views,
-                             [](const View& view) {
-                               return std::abs(elevation(cross(view.u, view.v))) <= kSlightTiltDegrees;
+/// The share of a slice by which a parallel beam's ray may pass the last slice's middle. A whole row is then
+/// that far out in every view, and the slice comes out too high by that share.
+constexpr double kHarmlessForParallel = 0.01;
+/// A cone's outermost rays are that far out only at the rim.
+constexpr double kHarmlessForCone = 0.25;
+
+bool is_level(const ScanGeometry& geometry) {
+  const auto is_flat = [](Vec3 vector) { return std::abs(elevation(vector)) <= kSlightTiltDegrees; };
+  return std::ranges::all_of(geometry.views,
+                             [&](const View& view) {
+                               return is_flat(cross(view.u, view.v)) &&
+                                      (geometry.beam == Beam::cone || is_flat(view.source));
                              }) &&
          std::abs(elevation(rotation_axis(geometry).direction)) >= 90 - kSlightTiltDegrees;
 }
 
+std::vector<Index> evenly_sampled(const std::vector<Index>& views) {
+  std::vector<Index> sample(lesser(kSampledViews, count_of(views)));
+  for (Index i = 0; i < count_of(sample); ++i) sample[i] = views[i * count_of(views) / count_of(sample)];
+  return sample;
+}
+
 /// One end of the grid. Its heights are measured outwards: up at the top, and down at the bottom.
 struct End {
+  Beam beam;
   const Grid& grid;
   double outwards;  ///< 1 or -1
 
@@ -37,13 +52,12 @@ struct End {
 
   /// The height of a pixel's ray where it is `beyond` the middle of the grid, along the detector's normal.
   double height(const View& view, Detector detector, Index row, Index column, double beyond = 0) const {
-    const Vec3 direction =
-        ray_through(Beam::cone, view, detector, static_cast<double>(row), static_cast<double>(column))
-            .direction;
+    const auto [pixel, direction] =
+        ray_through(beam, view, detector, static_cast<double>(row), static_cast<double>(column));
     const Vec3 normal = cross(view.u, view.v);
     const Vec3 level = unit({normal.x, normal.y, 0});
-    const double along = (dot(level, grid.origin - view.source) + beyond) / dot(level, direction);
-    return outwards * (view.source.z + along * direction.z);
+    const double along = (dot(level, grid.origin - pixel) + beyond) / dot(level, direction);
+    return outwards * (pixel.z + along * direction.z);
   }
 
   /// The same for the highest ray of a view, which is in a corner.
@@ -58,7 +72,7 @@ struct End {
 
   /// How many more slices would hold every ray within the grid's cylinder.
   Index missing_slices(const ScanGeometry& geometry) const {
-    constexpr double kHarmless = 0.25;  // of a voxel
+    const double harmless = beam == Beam::cone ? kHarmlessForCone : kHarmlessForParallel;
     const double radius = static_cast<double>(grid.nx) * grid.voxel / 2;
     double most = last_slice();
     for (const View& view : geometry.views) {
@@ -67,15 +81,25 @@ struct End {
     }
     const auto limit = static_cast<double>(lesser(greater(grid.nx, grid.nz), (kMaxSide - grid.nz) / 2));
     return static_cast<Index>(
-        clamped(std::ceil((most - last_slice()) / grid.height() - kHarmless), 0., limit));
+        clamped(std::ceil((most - last_slice()) / grid.height() - harmless), 0., limit));
+  }
+
+  /// Whether a line of pixels across the axis has rays that pass between the last slice and the next one out.
+  bool is_grazed(const ScanGeometry& scan) const {
+    const ScanGeometry geometry = lies_sideways(scan) ? transposed(scan) : scan;
+    const Detector detector = geometry.detector;
+    for (const Index view : evenly_sampled(indices_of({0, count_of(geometry.views)}))) {
+      const auto slices_out = [&](Index row, Index column) {
+        return (height(geometry.views[view], detector, row, column) - last_slice()) / grid.height();
+      };
+      for (Index row = 0; row < detector.rows; ++row) {
+        const auto [low, high] = std::minmax({slices_out(row, 0), slices_out(row, detector.columns - 1)});
+        if (high > kHarmlessForParallel && low < 1 - kHarmlessForParallel) return true;
+      }
+    }
+    return false;
   }
 };
-
-std::vector<Index> evenly_sampled(const std::vector<Index>& views) {
-  std::vector<Index> sample(lesser(kSampledViews, count_of(views)));
-  for (Index i = 0; i < count_of(sample); ++i) sample[i] = views[i * count_of(views) / count_of(sample)];
-  return sample;
-}
 
 /// A few views, binned across the axis. They are read on the CPU, so that every back end decides alike.
 class ViewSample {
@@ -102,8 +126,11 @@ class ViewSample {
     const Detector detector = geometry_.detector;
     double top = -HUGE_VAL;
     for (const View& view : geometry_.views) top = greater(top, end.highest(view, detector));
-    // Where the field stops short of the grid's end, its own outermost pixels count.
-    const double least = lesser(top, end.last_slice()) - pixel_at_axis(input_.setup().geometry()) / 2;
+    // Where the field stops short of the grid's end, its own outermost pixels count. A cone's rays climb on
+    // beyond the middle of the grid, where their heights are taken.
+    const double pixels_below = end.beam == Beam::cone ? 0.5 : kHarmlessForParallel;
+    const double least =
+        lesser(top, end.last_slice()) - pixels_below * pixel_at_axis(input_.setup().geometry());
     std::vector<Index> views = indices_of({0, count_of(geometry_.views)});
     std::erase_if(views, [&](Index view) { return end.highest(geometry_.views[view], detector) < least; });
     views = evenly_sampled(views);
@@ -167,35 +194,53 @@ class ViewSample {
   float peak_ = 0;
 };
 
-}  // namespace
-
-std::optional<Grid> grid_for_tall_object(Session& session, const ScanInput& input, Diagnostics& diagnostics) {
+/// Collective. The slices that are missing below the grid and above it. An end counts if it `matters`, and if
+/// the object passes it.
+template <class Matters>
+std::array<Index, 2> slices_lacking(Session& session, const ScanInput& input, const Grid& grid,
+                                    Matters matters) {
   const Communicator& world = session.world();
   const ScanGeometry& geometry = input.setup().geometry();
-  const Grid& grid = input.setup().whole_grid;
-  if (geometry.beam != Beam::cone) return std::nullopt;
-  std::array<Index, 2> added{};
+  std::array<Index, 2> lacking{};
   world.on_rank_zero([&] {
-    if (!is_level_cone(geometry)) return;
+    if (!is_level(geometry) || separates_in_z(whole_problem(geometry, grid))) return;
     session.profile().measure(Phase::read, [&] {
       std::optional<ViewSample> sample;
       for (const int side : {0, 1}) {
-        const End end{grid, side == 0 ? -1. : 1.};
+        const End end{geometry.beam, grid, side == 0 ? -1. : 1.};
         const Index missing = end.missing_slices(geometry);
-        if (missing == 0) continue;
+        if (missing == 0 || !matters(end)) continue;
         if (!sample) sample.emplace(input);
-        if (sample->shows_object_at(end)) added.at(side) = missing;
+        if (sample->shows_object_at(end)) lacking.at(side) = missing;
       }
     });
   });
-  const Index below = world.max(added[0]);
-  const Index above = world.max(added[1]);
+  return {world.max(lacking[0]), world.max(lacking[1])};
+}
+
+}  // namespace
+
+std::optional<Grid> grid_for_tall_object(Session& session, const ScanInput& input, Diagnostics& diagnostics) {
+  const Grid& grid = input.setup().whole_grid;
+  const auto [below, above] = slices_lacking(session, input, grid, [](const End& /*end*/) { return true; });
   if (below + above == 0) return std::nullopt;
   diagnostics.assume(
       "the object reaches beyond the grid along z, so {} below it and {} above it are solved for too, and "
       "left out of the output (<<pad>>)",
       counted(below, "slice"), above);
   return sliced(grid, {-below, grid.nz + above});
+}
+
+void warn_of_grazing_rays(Session& session, const ScanInput& input, const ProblemSpec& problem,
+                          Diagnostics& diagnostics) {
+  if (problem.geometry.beam != Beam::parallel) return;
+  const auto [below, above] = slices_lacking(session, input, problem.grid,
+                                             [&](const End& end) { return end.is_grazed(problem.geometry); });
+  if (below + above == 0) return;
+  diagnostics.warn(
+      "the object goes on beyond the grid along z, and rays that graze the grid's end make the slices there "
+      "too high and too low in turn. Leave out <<size>> and <<pad>>, and choose slices with <<slices>>, or "
+      "use <<algorithm=fbp>>");
 }
 
 }  // namespace strata::internal

@@ -179,6 +179,13 @@ Method iterative_method(const SolverConfig& solver, const IterativeAlgorithm& al
           [settings, make = algorithm.make](const LinearSystem& system) { return make(system, settings); }};
 }
 
+ProblemSpec with_rows(ProblemSpec problem, Range rows) {
+  const Range columns{0, problem.geometry.detector.columns};
+  problem.geometry = cropped(std::move(problem.geometry), rows, columns);
+  problem.first_row += rows.first;
+  return problem;
+}
+
 /// An iterative solver has to account for all that a ray crosses. To solve for some slices of the grid
 /// `whole`, it therefore takes only the rows that see them, and all the slices that those rows see.
 ProblemSpec confined_to_slices(ProblemSpec problem, const Grid& whole) {
@@ -187,9 +194,26 @@ ProblemSpec confined_to_slices(ProblemSpec problem, const Grid& whole) {
       shadow_rows(pixel_maps(problem.geometry, problem.grid), detector, problem.grid, {0, problem.grid.nz});
   if (rows.empty() || separates_in_z(whole_problem(problem.geometry, problem.grid))) return problem;
   problem.grid = with_crossed_slices(problem.grid, whole, problem.geometry);
-  problem.geometry = cropped(std::move(problem.geometry), rows, {0, detector.columns});
-  problem.first_row = rows.first;
-  return problem;
+  return with_rows(std::move(problem), rows);
+}
+
+/// Voxel-driven back-projection reaches one row. If slices are further apart than rows, an added slice may
+/// lie beyond that and stay empty. The rows between it and the slice before are then left out.
+ProblemSpec without_rows_of_unreached_slices(ProblemSpec problem) {
+  const std::optional<SliceRows> form = slicewise_form(whole_problem(problem.geometry, problem.grid));
+  if (!form) return problem;
+  const double apart = std::abs(form->rows_per_slice);
+  const double span = apart * static_cast<double>(problem.grid.nz - 1);
+  const double lowest = form->first_row - (form->rows_per_slice < 0 ? span : 0);
+  const Range all{0, problem.geometry.detector.rows};
+  Range rows = all;
+  if (lowest < kPositionTolerance - 1)
+    rows.first = std::llround(std::ceil(lowest + apart - kPositionTolerance));
+  if (lowest + span > static_cast<double>(all.end) - kPositionTolerance)
+    rows.end = std::llround(std::floor(lowest + span - apart + kPositionTolerance)) + 1;
+  rows = intersection(rows, all);
+  if (rows.empty()) return problem;
+  return with_rows(std::move(problem), rows);
 }
 
 /// A shifted view's pixel comes from the place that is its shift further on, which may be beyond the
@@ -245,6 +269,7 @@ Method choose_method(const Config& settings, const Setup& setup, Diagnostics& di
     } else {
       problem.grid = whole;
     }
+    if (setup.taller_grid) problem = without_rows_of_unreached_slices(std::move(problem));
   }
   if (const Index margin = solver.pad.value_or(0); margin > 0) {
     problem.grid = padded(problem.grid, problem.geometry, margin);

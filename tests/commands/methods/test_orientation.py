@@ -12,6 +12,7 @@ CONE = "--sod 60 --sdd 120 --pixel-size 1"
 PARALLEL = "--pixel-size 0.5"
 ROD = "0.02 0 0 0 9 9 900\n"
 WIDE_CONE = "--size 32 32 32 --sod 50 --sdd 100 --pixel-size 2 --views 48"
+THIN_PARALLEL = "--size 32 32 12 --pixel-size 1"
 
 
 def vectors_of(path="scan.h5"):
@@ -169,10 +170,55 @@ def test_slices_are_added_only_where_the_object_leaves(strata):
     assert solved("--size 32 32 32", ROD) == 0
 
 
-def test_added_slices_repeat_and_resume(strata):
-    simulate(strata, WIDE_CONE, ROD)
+def means_of_slices(volume):
+    """Over the rod's attenuation."""
+    return volume[:, radii(volume) < 2].mean(axis=1) / 0.02
+
+
+@pytest.mark.parametrize(
+    ("scan", "options"),
+    [
+        ("--center-row 5", ""),
+        ("--center-row 2.2", "--slices 3:8"),
+        ("--center-row 5.8", "--algorithm mbir --right-handed"),
+        ("--detector-roll 1", ""),
+        ("", "--voxel-size 2"),
+        ("", "--voxel-height 1.5 --right-handed"),
+    ],
+)
+def test_a_rod_through_a_parallel_beam_keeps_its_end_slices(each_backend, scan, options):
+    simulate(each_backend, f"{THIN_PARALLEL} {scan}", ROD)
+    recon = f"recon scan.h5 --iterations 40 {options}"
+    volume = each_backend.result(recon, ranks=2)
+    assert "warning" not in each_backend.log
+    assert means_of_slices(volume) == pytest.approx(1, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("phantom", "options", "is_spoiled"),
+    [
+        (ROD, "--size 32 32 5", True),
+        (ROD, "--size 32 32 3 --pad 2", True),
+        (ROD, "--size 32 32 6", False),
+        (ROD, "--size 32 32 8 --voxel-height 0.5", False),
+        (ROD, "--size 32 32 5 --algorithm fbp", False),
+        ("0.02 0 0 0 9 9 5\n", "--size 32 32 11", False),
+    ],
+)
+def test_rays_that_graze_a_stated_grid_are_named(strata, phantom, options, is_spoiled):
+    simulate(strata, THIN_PARALLEL, phantom)
+    volume = strata.result(f"recon scan.h5 {options}")
+    assert ("graze the grid's end" in strata.log) == is_spoiled
+    assert (means_of_slices(volume)[:2].max() > 1.7) == is_spoiled
+
+
+@pytest.mark.parametrize(
+    ("scan", "size"), [(WIDE_CONE, "32 32 32"), (f"{THIN_PARALLEL} --center-row 5", "32 32 12")]
+)
+def test_added_slices_repeat_and_resume(strata, scan, size):
+    simulate(strata, scan, ROD)
     recon = "recon scan.h5 --iterations 3"
-    for grid in ("", "--size 32 32 32"):
+    for grid in ("", f"--size {size}"):
         # A checkpoint that states the size is what releases without added slices wrote.
         expected = strata.result(f"{recon} {grid}")
         Path("deck.toml").write_bytes(read("out.h5", "process/settings"))
