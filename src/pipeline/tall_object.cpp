@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "geometry/default_grid.hpp"
 #include "geometry/orientation.hpp"
+#include "geometry/shadow.hpp"
 #include "geometry/subproblem.hpp"
 #include "geometry/validate.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
@@ -204,6 +205,8 @@ std::array<Index, 2> slices_lacking(Session& session, const ScanInput& input, co
   std::array<Index, 2> lacking{};
   world.on_rank_zero([&] {
     if (!is_level(geometry) || separates_in_z(whole_problem(geometry, grid))) return;
+    // Added slices would hide that the grid itself is outside the beam.
+    if (shadow_rows(pixel_maps(geometry, grid), geometry.detector, grid, {0, grid.nz}).empty()) return;
     session.profile().measure(Phase::read, [&] {
       std::optional<ViewSample> sample;
       for (const int side : {0, 1}) {

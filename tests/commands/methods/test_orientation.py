@@ -170,6 +170,13 @@ def test_slices_are_added_only_where_the_object_leaves(strata):
     assert solved("--size 32 32 32", ROD) == 0
 
 
+@pytest.mark.parametrize("scan", [WIDE_CONE, THIN_PARALLEL])
+def test_a_grid_outside_the_beam_is_named_with_a_tall_object_too(strata, scan):
+    simulate(strata, scan, ROD)
+    assert not strata.result("recon scan.h5 --iterations 1 --origin 0 0 45.3").any()
+    assert "wholly outside the beam" in strata.log
+
+
 def means_of_slices(volume):
     """Over the rod's attenuation."""
     return volume[:, radii(volume) < 2].mean(axis=1) / 0.02
