@@ -9,8 +9,8 @@ namespace {
 /// Returns a function of a slice of `other` that tells whether rays through `grid` also cross that slice. The
 /// slice's index may lie outside `other`.
 auto crossing_test(const Grid& grid, const Grid& other, const ScanGeometry& geometry) {
-  return [rows = shadow_rows(pixel_maps(geometry, grid), geometry.detector, grid, {0, grid.nz}),
-          maps = pixel_maps(geometry, other), detector = geometry.detector, other](Index slice) {
+  return [rows = shadow_rows(geometry, grid), maps = pixel_maps(geometry, other),
+          detector = geometry.detector, other](Index slice) {
     return !intersection(shadow_rows(maps, detector, other, {slice, slice + 1}), rows).empty();
   };
 }

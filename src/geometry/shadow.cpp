@@ -55,6 +55,10 @@ Range shadow_rows(std::span<const PixelMap<double>> maps, Detector detector, con
   return rows;
 }
 
+Range shadow_rows(const ScanGeometry& geometry, const Grid& grid) {
+  return shadow_rows(pixel_maps(geometry, grid), geometry.detector, grid, {0, grid.nz});
+}
+
 bool is_upright(const PixelMap<double>& map, const Grid& grid) {
   const auto height = static_cast<double>(grid.nz);
   const auto width = static_cast<double>(greater(grid.nx, grid.ny));

@@ -28,6 +28,9 @@ Range shadow_rows(const PixelMap<double>& map, Detector detector, const Grid& gr
 /// The smallest range of rows that holds the slab's shadow in all of these views.
 Range shadow_rows(std::span<const PixelMap<double>> maps, Detector detector, const Grid& grid, Range slab);
 
+/// The same for the whole grid, in all views of a scan.
+Range shadow_rows(const ScanGeometry& geometry, const Grid& grid);
+
 /// Whether a voxel's column and depth are the same at every z, as on an upright detector.
 bool is_upright(const PixelMap<double>& map, const Grid& grid);
 

@@ -10,8 +10,7 @@ namespace {
 /// The rows, among those selected and before binning, that the wanted slices project onto.
 Range rows_in_use(const Setup& setup) {
   const ScanGeometry& geometry = setup.geometry();
-  const Range seen =
-      shadow_rows(pixel_maps(geometry, setup.grid), geometry.detector, setup.grid, {0, setup.grid.nz});
+  const Range seen = shadow_rows(geometry, setup.grid);
   return seen.empty() ? Range{0, count_of(setup.selection.pick.rows)}
                       : Range{seen.first * setup.binning.rows, seen.end * setup.binning.rows};
 }

@@ -206,7 +206,7 @@ std::array<Index, 2> slices_lacking(Session& session, const ScanInput& input, co
   world.on_rank_zero([&] {
     if (!is_level(geometry) || separates_in_z(whole_problem(geometry, grid))) return;
     // Added slices would hide that the grid itself is outside the beam.
-    if (shadow_rows(pixel_maps(geometry, grid), geometry.detector, grid, {0, grid.nz}).empty()) return;
+    if (shadow_rows(geometry, grid).empty()) return;
     session.profile().measure(Phase::read, [&] {
       std::optional<ViewSample> sample;
       for (const int side : {0, 1}) {

@@ -189,9 +189,7 @@ ProblemSpec with_rows(ProblemSpec problem, Range rows) {
 /// An iterative solver has to account for all that a ray crosses. To solve for some slices of the grid
 /// `whole`, it therefore takes only the rows that see them, and all the slices that those rows see.
 ProblemSpec confined_to_slices(ProblemSpec problem, const Grid& whole) {
-  const Detector detector = problem.geometry.detector;
-  const Range rows =
-      shadow_rows(pixel_maps(problem.geometry, problem.grid), detector, problem.grid, {0, problem.grid.nz});
+  const Range rows = shadow_rows(problem.geometry, problem.grid);
   if (rows.empty() || separates_in_z(whole_problem(problem.geometry, problem.grid))) return problem;
   problem.grid = with_crossed_slices(problem.grid, whole, problem.geometry);
   return with_rows(std::move(problem), rows);
